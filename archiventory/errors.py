@@ -1,0 +1,13 @@
+"""Failures that end a command with one line of message. Trouble with one input or member is a row instead."""
+
+
+class ArchiventoryError(Exception):
+    """The command could not run or finish."""
+
+    exit_status = 1
+
+
+class UsageError(ArchiventoryError):
+    """The command, its settings or its inputs were given wrongly."""
+
+    exit_status = 2

@@ -1,0 +1,106 @@
+"""The `_` files of a saved inventory. docs/inventory.md describes the format."""
+
+import io
+from collections.abc import Iterable
+from typing import Any, Literal
+
+import msgspec
+
+from archiventory.errors import ArchiventoryError
+from archiventory.storage import NotFound, store_for
+
+FORMAT_VERSION = 1
+MANIFEST = "_manifest.json"
+FORMATS = "_formats.json"
+LEDGER = "_ledger.jsonl"
+SUCCESS = "_SUCCESS"
+
+State = Literal["complete", "damaged", "retry"]
+
+
+class Manifest(msgspec.Struct, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    collection: str
+    created: str
+    """ISO 8601, UTC."""
+    archiventory: str
+    settings: dict[str, Any]
+    tools: dict[str, dict[str, str]]
+    """The stack in order, each with its engine and signature versions."""
+
+
+class Format(msgspec.Struct):
+    """What views need to know of one PUID."""
+
+    name: str
+    version: str
+    mime: str
+    """PRONOM's first, or empty."""
+    method: Literal["Signature", "Container", "Extension"]
+    extensions: list[str] = []
+
+
+class LedgerEntry(msgspec.Struct, gc=False):
+    """One input. Its identifiers are `name`, or start with `name/`; no name is such a prefix of another."""
+
+    name: str
+    path: str
+    size: int | None
+    modified: float | None
+    format: str
+    """zip, warc, arc, tar or 7z; `file` for a file that is itself the member; empty if it could not be told."""
+    members: int
+    state: State
+    part: str = ""
+    missing: bool = False
+
+
+class _Versioned(msgspec.Struct):
+    format_version: int
+
+
+def read_manifest(folder: str) -> Manifest:
+    """Raises NotFound for a folder that is no inventory."""
+    version = _read(folder, MANIFEST, _Versioned).format_version
+    if version > FORMAT_VERSION:
+        raise ArchiventoryError(f"{folder} has format version {version}; upgrade archiventory to open it")
+    manifest: Manifest = _read(folder, MANIFEST, Manifest)
+    return manifest
+
+
+def read_formats(folder: str) -> dict[str, Format]:
+    formats: dict[str, Format] = _read(folder, FORMATS, dict[str, Format])
+    return formats
+
+
+def read_ledger(folder: str) -> list[LedgerEntry]:
+    """Only the parts named here belong to the inventory."""
+    entries: list[LedgerEntry] = _read(folder, LEDGER, LedgerEntry)
+    return entries
+
+
+def write_manifest(folder: str, manifest: Manifest) -> None:
+    write(folder, MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+
+
+def write_ledger(folder: str, entries: Iterable[LedgerEntry]) -> None:
+    write(folder, LEDGER, msgspec.json.Encoder().encode_lines(entries))
+
+
+def write(folder: str, name: str, data: bytes) -> None:
+    store_for(folder).put(inside(folder, name), io.BytesIO(data))
+
+
+def inside(folder: str, name: str) -> str:
+    return f"{folder.rstrip('/')}/{name}"
+
+
+def _read(folder: str, name: str, shape: Any) -> Any:
+    decoder = msgspec.json.Decoder(shape)
+    try:
+        with store_for(folder).open(inside(folder, name)) as stream:
+            return (decoder.decode_lines if name == LEDGER else decoder.decode)(stream.read())
+    except NotFound as error:
+        raise NotFound(f"{folder} is not a saved inventory: it has no {name}") from error
+    except msgspec.DecodeError as error:
+        raise ArchiventoryError(f"{inside(folder, name)} is damaged: {error}") from error

@@ -1,0 +1,54 @@
+"""The row, and its one stored form: a UTF-8 line of four tab-separated fields."""
+
+import re
+from typing import NamedTuple
+
+
+class Row(NamedTuple):
+    identifier: str
+    tool: str
+    property: str
+    value: str
+
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+_ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
+_ESCAPED = re.compile(r"\\([\\tnr])")
+_UNESCAPES = {"\\": "\\", "t": "\t", "n": "\n", "r": "\r"}
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
+
+
+def clean(text: str) -> str:
+    """Write undecodable bytes (surrogate escapes), and control characters but tab, LF and CR, as %XX. One way."""
+    return text if text.isprintable() else _UNPRINTABLE.sub(_percent, text)
+
+
+def _percent(match: re.Match[str]) -> str:
+    errors = "surrogateescape" if "\udc80" <= match[0] <= "\udcff" else "surrogatepass"
+    return "".join(f"%{byte:02X}" for byte in match[0].encode(errors=errors))
+
+
+def escape(text: str) -> str:
+    """A field as it stands in a line."""
+    if text.isprintable() and "\\" not in text:
+        return text
+    return clean(text).translate(_ESCAPES)
+
+
+def unescape(field: str) -> str:
+    return _ESCAPED.sub(lambda match: _UNESCAPES[match[1]], field) if "\\" in field else field
+
+
+def parse(lines: bytes) -> list[Row]:
+    """The rows of whole lines."""
+    return [Row(*map(unescape, line.split("\t"))) for line in lines.decode().split("\n")[:-1]]
+
+
+def spreadsheet_text(value: str) -> str:
+    """A cell that a spreadsheet shows and does not run. Plain numbers stay numbers."""
+    if (value.startswith(_FORMULA_STARTS) or value.lstrip().startswith(_FORMULA_STARTS)) and not _NUMBER.fullmatch(
+        value
+    ):
+        return "'" + value
+    return value

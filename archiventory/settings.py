@@ -1,0 +1,88 @@
+"""The settings of a run: what the TOML file holds, and what the command line changes in it."""
+
+import codecs
+import os
+import string
+import tomllib
+from typing import Annotated, Any
+
+import msgspec
+
+from archiventory.errors import UsageError
+from archiventory.textfile import read_text
+
+DEFAULT_TOOLS = ("droid", "tika", "unixfile")
+INVENTORY_TOOLS = ("record", "hash")
+
+Positive = Annotated[int, msgspec.Meta(gt=0)]
+
+
+class _Table(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    pass
+
+
+class Limits(_Table, frozen=True):
+    depth: Positive = 3
+    """1 opens only the inputs."""
+    member_bytes: Positive = 64 << 30
+    """A member's expanded size."""
+    header_bytes: Positive = 1 << 20
+    """A WARC, ARC, HTTP or tar header."""
+    tool_seconds: Annotated[float, msgspec.Meta(gt=0)] = 60
+    """One tool on one member; as much again is allowed for every 256 MiB."""
+
+
+class Output(_Table, frozen=True):
+    """How rows are written to standard output. A saved inventory always holds the standard form."""
+
+    separator: Annotated[str, msgspec.Meta(min_length=1)] = "\t"
+    identifier: str = "{container}/{key}"
+    writer: str = ""
+    """Import path of a function of the user's own, which takes the rows and a text stream."""
+
+    def __post_init__(self) -> None:
+        for _, field, _, _ in string.Formatter().parse(self.identifier):
+            if field not in (None, "container", "key"):
+                raise ValueError(f"identifier may use {{container}} and {{key}}, not {{{field}}}")
+
+
+class Sidecar(_Table, frozen=True):
+    namespace: str = ""
+    constants: dict[str, Any] = {}
+
+
+class Settings(_Table, frozen=True):
+    tools: tuple[str, ...] | None = None
+    """The stack, in order. None is the default stack."""
+    plugins: dict[str, str] = {}
+    """Name and import path of each tool that is not installed."""
+    python_path: tuple[str, ...] = ()
+    """Folders searched for plugins and a writer, besides the settings file's own."""
+    tool: dict[str, dict[str, Any]] = {}
+    """Each tool's options."""
+    collection: str = ""
+    zip_code_page: str = "cp437"
+    limits: Limits = Limits()
+    output: Output = Output()
+    sidecar: Sidecar = Sidecar()
+
+    def __post_init__(self) -> None:
+        try:
+            codecs.lookup(self.zip_code_page)
+        except LookupError:
+            raise ValueError(f"there is no code page {self.zip_code_page!r}") from None
+
+    def with_options(self, tool: str, **options: Any) -> "Settings":
+        return msgspec.structs.replace(self, tool={**self.tool, tool: {**self.tool.get(tool, {}), **options}})
+
+
+def load_settings(path: str | os.PathLike[str]) -> Settings:
+    path = os.fspath(path)
+    try:
+        settings = msgspec.convert(tomllib.loads(read_text(path, "settings file")), Settings)
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise UsageError(f"settings file {path}: {error}") from error
+    home = os.path.dirname(os.path.abspath(path))
+    folders = (os.path.normpath(os.path.join(home, folder)) for folder in (*settings.python_path, "."))
+    needs_path = settings.plugins or settings.output.writer
+    return msgspec.structs.replace(settings, python_path=tuple(folders) if needs_path else ())

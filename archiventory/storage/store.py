@@ -1,0 +1,54 @@
+"""What every place that holds files can do."""
+
+from collections.abc import Iterator
+from typing import IO, BinaryIO, NamedTuple
+
+
+class StorageError(Exception):
+    """A file cannot be reached, read or written. Not an OSError, so that no reader mistakes it for damage."""
+
+
+class NotFound(StorageError):
+    """There is no such file."""
+
+
+class Outage(StorageError):
+    """The service is down, not just this file. A cluster task fails on it, so that it is tried again."""
+
+
+class FileInfo(NamedTuple):
+    uri: str
+    """An absolute local path or a full URI, with no credentials."""
+    size: int | None = None
+    modified: float | None = None
+    """Seconds since 1970."""
+    is_folder: bool = False
+    problem: str = ""
+    """Why something that a walk came across cannot be read."""
+
+
+class Store:
+    """Takes paths and URIs literally: no wildcard is expanded, except by `glob`. Failures are StorageErrors."""
+
+    def stat(self, uri: str) -> FileInfo:
+        raise NotImplementedError
+
+    def walk(self, folder: str) -> Iterator[FileInfo]:
+        """Every file at any depth, in a fixed order. Each URI starts with that of `stat(folder)`."""
+        raise NotImplementedError
+
+    def glob(self, pattern: str) -> Iterator[FileInfo]:
+        """The files and folders that match, in a fixed order."""
+        raise NotImplementedError
+
+    def open(self, uri: str) -> BinaryIO:
+        """A seekable stream, which raises StorageError when reading fails. Reading on is cheap; a seek may not be."""
+        raise NotImplementedError
+
+    def put(self, uri: str, stream: IO[bytes]) -> None:
+        """Store the rest of `stream` durably, making folders. A reader sees the old file or the whole new one."""
+        raise NotImplementedError
+
+    def delete(self, uri: str) -> None:
+        """Remove a file, if it is there."""
+        raise NotImplementedError

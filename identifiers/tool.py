@@ -1,0 +1,59 @@
+"""The contract between a tool and whatever runs it."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar
+
+import msgspec
+
+from identifiers.content import Content
+
+Finding = tuple[str, str]
+"""A property and one of its values. `error` (something was lost) and `warning` (odd, nothing lost) report trouble."""
+
+
+class MissingRequirement(Exception):
+    """A tool cannot run on this machine. The message says what is missing and how to get it."""
+
+
+class Payload(msgspec.Struct, gc=False):
+    """What a tool examines."""
+
+    content: Content
+    name: str = ""
+    """An entry's path in its container, a file's name, or a full URL."""
+    is_url: bool = False
+    facts: Mapping[str, str] = {}
+    """What the container says: depth, offset, length, date, url, status, declared_mime, encoding, truncated."""
+    record_type: str = ""
+    """Set only for a WARC record that is a member because a tool asked for its type. Only such tools see it."""
+
+
+class ToolOptions(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    """A tool's table in the settings file. Subclass it, with typed fields and their defaults."""
+
+
+class Tool:
+    """Turns a payload into properties. The first line of a subclass's docstring describes it to users."""
+
+    properties: ClassVar[Mapping[str, str]] = {}
+    """Each property's name and meaning."""
+    record_types: ClassVar[frozenset[str]] = frozenset()
+    """WARC record types that this tool wants besides those that are always members."""
+    Options: ClassVar[type[ToolOptions]] = ToolOptions
+
+    def __init__(self, options: ToolOptions) -> None:
+        self.options: Any = options
+
+    def prepare(self) -> Mapping[str, str]:
+        """Check and fetch what the tool needs, before any work; raise MissingRequirement if that fails.
+
+        Returns engine and signature versions. They must be the same on every machine that gives the same answers.
+        """
+        return {}
+
+    def load(self) -> None:
+        """Do the costly set-up. Called once in each worker process, where `prepare` has not been called."""
+
+    def examine(self, payload: Payload) -> Iterable[Finding]:
+        """Give the payload's properties; none if the tool does not apply. An exception becomes an error row."""
+        raise NotImplementedError

@@ -1,0 +1,19 @@
+"""Runs the command line as a user does."""
+
+import subprocess
+import sys
+
+from archiventory.rows import parse
+
+COMMAND = [sys.executable, "-m", "archiventory"]
+
+
+def archiventory(*args, status=0, timeout=240, **options):
+    """The finished process, with bytes as its output. `status` is the exit status that it must have."""
+    run = subprocess.run([*COMMAND, *map(str, args)], capture_output=True, timeout=timeout, **options)
+    assert run.returncode == status, run.stderr.decode(errors="replace")
+    return run
+
+
+def scan_rows(*args, **options):
+    return parse(archiventory(*args, **options).stdout)
