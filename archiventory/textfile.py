@@ -5,7 +5,7 @@ import io
 import zlib
 
 from archiventory.errors import UsageError
-from archiventory.storage import StorageError, store_for
+from archiventory.storage import StorageError, public_uri, store_for
 
 
 def read_text(uri: str, kind: str) -> str:
@@ -16,9 +16,9 @@ def read_text(uri: str, kind: str) -> str:
         if data.startswith(b"\x1f\x8b"):
             data = gzip.decompress(data)
     except (StorageError, OSError, EOFError, zlib.error) as error:
-        raise UsageError(f"cannot read {kind} {uri}: {error}") from error
+        raise UsageError(f"cannot read {kind} {public_uri(uri)}: {error}") from error
     # Paths are bytes on Unix, so a list may rightly hold some that are not UTF-8.
     text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "surrogateescape").read()
     if "\0" in text:
-        raise UsageError(f"{kind} {uri} is not UTF-8 text (it may be UTF-16); save it as UTF-8")
+        raise UsageError(f"{kind} {public_uri(uri)} is not UTF-8 text (it may be UTF-16); save it as UTF-8")
     return text

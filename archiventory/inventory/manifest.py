@@ -1,13 +1,19 @@
 """The `_` files of a saved inventory. docs/inventory.md describes the format."""
 
 import io
+import os
+import re
+import time
 from collections.abc import Iterable
 from typing import Any, Literal
 
 import msgspec
 
+from archiventory import __version__
 from archiventory.errors import ArchiventoryError
-from archiventory.storage import NotFound, store_for
+from archiventory.rows import clean
+from archiventory.settings import Settings
+from archiventory.storage import NotFound, public_uri, store_for
 
 FORMAT_VERSION = 1
 MANIFEST = "_manifest.json"
@@ -16,6 +22,8 @@ LEDGER = "_ledger.jsonl"
 SUCCESS = "_SUCCESS"
 
 State = Literal["complete", "damaged", "retry"]
+
+_SECRET = re.compile(r"password|secret|token$|credential|api_?key", re.IGNORECASE)
 
 
 class Manifest(msgspec.Struct, kw_only=True):
@@ -27,6 +35,25 @@ class Manifest(msgspec.Struct, kw_only=True):
     settings: dict[str, Any]
     tools: dict[str, dict[str, str]]
     """The stack in order, each with its engine and signature versions."""
+
+
+def new_manifest(folder: str, settings: Settings, tools: dict[str, dict[str, str]]) -> Manifest:
+    return Manifest(
+        collection=settings.collection or clean(os.path.basename(os.path.abspath(public_uri(folder)))),
+        created=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        archiventory=__version__,
+        settings=_public(msgspec.to_builtins(settings)),
+        tools=_public(tools),
+    )
+
+
+def _public(value: Any) -> Any:
+    """The value as JSON will give it back, without the secrets that URLs and plug-ins' options may hold."""
+    if isinstance(value, dict):
+        return {key: "(hidden)" if _SECRET.search(key) else _public(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_public(item) for item in value]
+    return clean(public_uri(value)) if isinstance(value, str) else value
 
 
 class Format(msgspec.Struct):
@@ -52,7 +79,10 @@ class LedgerEntry(msgspec.Struct, gc=False):
     members: int
     state: State
     part: str = ""
+    """Empty until the input has been scanned."""
     missing: bool = False
+    errors: int = 0
+    """Its error rows, the tools' included."""
 
 
 class _Versioned(msgspec.Struct):

@@ -1,0 +1,89 @@
+"""The Python API, which `archiventory` exports."""
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from archiventory.inputs import Inputs, Source, find_sources
+from archiventory.rows import Row, parse
+from archiventory.scanning.plan import Plan
+from archiventory.scanning.pool import Pool, worker_count
+from archiventory.settings import Settings, load_settings
+from identifiers import Content, Payload, Tool
+
+if TYPE_CHECKING:
+    from archiventory.inventory.relation import Inventory
+
+StrPath = str | os.PathLike[str]
+
+
+def scan(
+    inputs: StrPath | Iterable[StrPath],
+    tools: Iterable[str] | None = None,
+    *,
+    settings: Settings | StrPath | None = None,
+    cores: int | None = None,
+) -> Iterator[Row]:
+    """The rows for files, folders, globs and URIs, as they are made. Fields hold exact text, not TSV escapes.
+
+    Wrong inputs and missing requirements raise at once. Trouble with one input or member is a row.
+    """
+    paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    sources = find_sources(Inputs([os.fspath(path) for path in paths]))
+    plan = Plan.of(_settings(tools, settings))
+    plan.prepare()
+    return scan_sources(sources, plan, cores)
+
+
+def scan_sources(sources: Iterable[Source], plan: Plan, cores: int | None = None) -> Iterator[Row]:
+    with Pool(plan, worker_count(cores)) as pool:
+        for chunk in pool.scan(sources):
+            yield from parse(chunk.lines)
+
+
+def identify(
+    data: bytes,
+    name: str = "",
+    tools: Iterable[str] | None = None,
+    *,
+    settings: Settings | StrPath | None = None,
+) -> dict[str, dict[str, list[str]]]:
+    """One payload's values, by tool and property. `name`, a file name or URL, is a hint.
+
+    The tools are loaded once, into this process, so there is no time limit and no shelter from their crashes.
+    """
+    from archiventory.scanning.stack import consult
+
+    payload = Payload(Content(bytes(data)), name, is_url="://" in name)
+    found: dict[str, dict[str, list[str]]] = {}
+    for tool_name, tool in _loaded(msgspec.json.encode(_settings(tools, settings))).items():
+        properties = found[tool_name] = {}
+        for key, value in consult(tool, payload):
+            properties.setdefault(key, []).append(value)
+    return found
+
+
+def open(path: StrPath) -> "Inventory":
+    """A saved inventory, with the tables `rows` and `members` to query."""
+    from archiventory.inventory.relation import open_inventory
+
+    return open_inventory(os.fspath(path))
+
+
+def _settings(tools: Iterable[str] | None, given: Settings | StrPath | None) -> Settings:
+    settings = given if isinstance(given, Settings) else Settings() if given is None else load_settings(given)
+    if tools is None:
+        return settings
+    return msgspec.structs.replace(settings, tools=tuple(tools.split(",") if isinstance(tools, str) else tools))
+
+
+@cache
+def _loaded(settings_json: bytes) -> dict[str, Tool]:
+    from archiventory.scanning.stack import load_tools
+
+    plan = Plan.of(msgspec.json.decode(settings_json, type=Settings))
+    msgspec.structs.replace(plan, open_containers=False).prepare()
+    return load_tools(plan)

@@ -1,0 +1,74 @@
+"""Options that several commands share."""
+
+import argparse
+import os
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from archiventory.inputs import Inputs
+    from archiventory.settings import Settings
+
+_Options = argparse.ArgumentParser | argparse._ArgumentGroup
+
+
+def names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def add_input_options(group: _Options) -> None:
+    add = group.add_argument
+    add("inputs", nargs="*", metavar="INPUT", help="a file, folder, glob or URI (hdfs://, s3://, https://)")
+    add("--list", action="append", default=[], metavar="FILE_OR_DIR", help="a list of paths, or a folder of lists")
+    add("--base-uri", default="", metavar="URI", help="what relative paths in lists are relative to")
+    add("--depth", type=positive, metavar="N", help="how deep to open nested containers (default 3; 1: only inputs)")
+    add("--zip-code-page", metavar="NAME", help="for ZIP names that are not UTF-8 (default cp437)")
+
+
+def add_stack_options(group: _Options) -> None:
+    add = group.add_argument
+    add("--tools", type=names, action="extend", metavar="A,B", help="replace the stack (default droid,tika,unixfile)")
+    add("--add", type=names, action="extend", default=[], metavar="A,B", help="add to the stack")
+    add_settings_options(group)
+    add("--scan-bytes", type=int, metavar="N", help="DROID's limit on bytes to scan (default: none)")
+
+
+def add_settings_options(group: _Options) -> None:
+    group.add_argument("-s", "--settings", metavar="FILE", help="a TOML settings file")
+    group.add_argument("--signatures", metavar="DIR", help="a folder with a binary and a container signature file")
+
+
+def inputs_from(args: argparse.Namespace) -> "Inputs":
+    from archiventory.inputs import Inputs
+
+    return Inputs(args.inputs, args.list, args.base_uri)
+
+
+def settings_from(args: argparse.Namespace) -> "Settings":
+    """The settings file, with whichever of the shared options the command has laid over it. `--add` is not."""
+    from msgspec.structs import replace
+
+    from archiventory.errors import UsageError
+    from archiventory.settings import Settings, load_settings
+
+    given = {option: value for option, value in vars(args).items() if value is not None}
+    settings = load_settings(given["settings"]) if "settings" in given else Settings()
+    if "tools" in given:
+        settings = replace(settings, tools=tuple(given["tools"]))
+    if "depth" in given:
+        settings = replace(settings, limits=replace(settings.limits, depth=given["depth"]))
+    if "signatures" in given:
+        if not os.path.isdir(given["signatures"]):
+            raise UsageError(f"--signatures: {given['signatures']} is not a folder")
+        settings = settings.with_options("droid", signatures=os.path.abspath(given["signatures"]))
+    if "scan_bytes" in given:
+        settings = settings.with_options("droid", scan_bytes=given["scan_bytes"])
+    try:
+        return replace(settings, **{key: given[key] for key in ("zip_code_page", "collection") if key in given})
+    except ValueError as error:
+        raise UsageError(str(error)) from error

@@ -1,0 +1,44 @@
+"""The few lines that close a scan."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from archiventory.archive_types import UNOPENED_ARCHIVE_TYPES
+from archiventory.console.progress import Progress
+from archiventory.rows import escape
+from archiventory.scanning.plan import Versions
+
+TOP_FORMATS = 5
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _size(count: float) -> str:
+    for unit in ("bytes", "kB", "MB", "GB", "TB"):
+        if count < 1000 or unit == "TB":
+            break
+        count /= 1000
+    return f"{count:,.{0 if unit == 'bytes' else 1}f} {unit}"
+
+
+def summarise(progress: Progress, versions: Versions) -> Iterator[str]:
+    tally = progress.tally
+    inputs = plural(progress.containers, "container")
+    inputs += f" and {plural(progress.files, 'other file')}" if progress.files else ""
+    yield f"Scanned {inputs}: {plural(tally.members, 'member')}, {_size(tally.bytes)}, in {progress.seconds:.1f} s."
+    if tally.types:
+        top = Counter(tally.types).most_common(TOP_FORMATS)
+        yield "Top formats: " + ", ".join(f"{escape(mime)} {count:,}" for mime, count in top) + "."
+    others = {
+        "Unknown": tally.unknown,
+        "Skipped as known": tally.skipped,
+        "Revisits": tally.revisits,
+        "Archives of a kind that is not opened": sum(tally.types.get(mime, 0) for mime in UNOPENED_ARCHIVE_TYPES),
+    }
+    if any(others.values()):
+        yield " ".join(f"{label}: {count:,}." for label, count in others.items() if count)
+    where = " (the rows whose property is error or warning)" if tally.errors or tally.warnings else ""
+    pronom = f" PRONOM {versions['droid']['signatures']}." if "signatures" in versions.get("droid", {}) else ""
+    yield f"{plural(tally.errors, 'error')}, {plural(tally.warnings, 'warning')}{where}.{pronom}"

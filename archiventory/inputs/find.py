@@ -1,0 +1,151 @@
+"""Expands what the user named into the files to scan."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from urllib.parse import unquote, urlsplit
+
+import msgspec
+
+from archiventory.errors import UsageError
+from archiventory.inputs.lists import LIST_SUFFIXES, read_list
+from archiventory.inputs.names import settle_names
+from archiventory.inputs.source import Source
+from archiventory.rows import clean
+from archiventory.storage import FileInfo, NotFound, StorageError, is_remote, public_uri, store_for
+from archiventory.storage.local import local_path
+
+_WILDCARD = re.compile(r"[*?\[]")
+_WEB = ("http://", "https://")
+_LOOKUPS_AT_ONCE = 16
+
+
+class Inputs(msgspec.Struct, frozen=True):
+    paths: Sequence[str] = ()
+    """Files, folders, globs and URIs."""
+    lists: Sequence[str] = ()
+    """Path lists, or folders of them."""
+    base_uri: str = ""
+    """What relative paths in lists are relative to, instead of the list."""
+    on_hadoop: bool = False
+
+    def implied_list(self) -> str | None:
+        """The only input, if it is to be taken as a path list."""
+        if len(self.paths) != 1 or self.lists or not self.paths[0].lower().endswith(LIST_SUFFIXES):
+            return None
+        try:
+            return None if store_for(self.paths[0]).stat(self.paths[0]).is_folder else self.paths[0]
+        except StorageError:
+            return None
+
+
+def find_sources(inputs: Inputs, *, outside: str = "") -> list[Source]:
+    """Each file once, with a unique name. Files in the folder `outside`, where output goes, are left out."""
+    sources = find_unsettled(inputs, outside=outside)
+    settle_names(sources, {})
+    return sources
+
+
+def find_unsettled(inputs: Inputs, *, outside: str = "") -> list[Source]:
+    """As `find_sources`, but with short names, which may clash."""
+    implied = inputs.implied_list()
+    paths, lists = ([], [implied]) if implied else (inputs.paths, inputs.lists)
+    entries = [entry for uri in _list_files(lists) for entry in read_list(uri, inputs.base_uri, inputs.on_hadoop)]
+    if not paths and not entries:
+        raise UsageError(f"no path is listed in {', '.join(map(public_uri, lists))}" if lists else "name an input")
+    found = [*map(_expand_pattern, paths), *_expand_entries(entries)]
+    if all(len(sources) == 1 and sources[0].missing for sources in found):
+        hint = (
+            f" ({public_uri(implied)} was read as a path list; `identify` examines the file itself)" if implied else ""
+        )
+        raise UsageError(f"no input exists: {found[0][0].path}: {found[0][0].problem}{hint}")
+
+    excluded = _folder_prefix(outside) if outside else None
+    unique: dict[str, Source] = {}
+    for sources in found:
+        for source in sources:
+            if not (excluded and source.uri.startswith(excluded)):
+                unique.setdefault(source.uri, source)
+    return list(unique.values())
+
+
+def _folder_prefix(uri: str) -> str:
+    try:
+        return store_for(uri).stat(uri).uri.rstrip("/") + "/"
+    except NotFound:
+        return uri.rstrip("/") + "/"
+
+
+def _list_files(lists: Iterable[str]) -> Iterator[str]:
+    for uri in lists:
+        try:
+            info = store_for(uri).stat(uri)
+        except StorageError as error:
+            raise UsageError(f"cannot read path list {public_uri(uri)}: {error}") from error
+        if info.is_folder:
+            # As in Hadoop, such names are bookkeeping: _SUCCESS, .crc files, .DS_Store.
+            yield from (file.uri for file in store_for(uri).walk(uri) if _base_name(file.uri)[0] not in "._")
+        else:
+            yield uri if is_remote(uri) else info.uri
+
+
+def _expand_entries(entries: list[list[str]]) -> Iterable[list[Source]]:
+    if not any(is_remote(spellings[0]) for spellings in entries):
+        return map(_expand_entry, entries)
+    from concurrent.futures import ThreadPoolExecutor
+
+    threads = ThreadPoolExecutor(_LOOKUPS_AT_ONCE)
+    try:
+        return list(threads.map(_expand_entry, entries))
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+
+
+def _expand_entry(spellings: list[str]) -> list[Source]:
+    """Never as a glob: a missing `a[1].zip` must not become `a1.zip`."""
+    first = _expand(spellings[0])
+    if _is_missing(first):
+        return next((sources for sources in map(_expand, spellings[1:]) if not _is_missing(sources)), first)
+    return first
+
+
+def _expand_pattern(uri: str) -> list[Source]:
+    literal = _expand(uri)
+    if not _is_missing(literal) or not _WILDCARD.search(uri) or uri.lower().startswith(_WEB):
+        return literal
+    return [source for info in store_for(uri).glob(uri) for source in _sources(info)] or literal
+
+
+def _is_missing(sources: list[Source]) -> bool:
+    return len(sources) == 1 and sources[0].missing
+
+
+def _expand(uri: str) -> list[Source]:
+    if not is_remote(uri):
+        uri = local_path(uri)
+    try:
+        info = store_for(uri).stat(uri)
+    except NotFound as error:
+        return [Source(_base_name(uri), uri, problem=str(error), missing=True)]
+    except StorageError:
+        # Opening it will try again, and say why if it fails.
+        return [Source(_base_name(uri), uri)]
+    # Only the URL as it was given has the credentials.
+    return _sources(info._replace(uri=uri) if uri.lower().startswith(_WEB) else info)
+
+
+def _sources(info: FileInfo) -> list[Source]:
+    if not info.is_folder:
+        return [Source(_base_name(info.uri), info.uri, info.size, info.modified, info.problem)]
+    start = len(info.uri.rstrip("/")) + 1
+    return [
+        Source(clean(file.uri[start:]) or _base_name(file.uri), file.uri, file.size, file.modified, file.problem)
+        for file in store_for(info.uri).walk(info.uri)
+    ]
+
+
+def _base_name(uri: str) -> str:
+    if uri.lower().startswith(_WEB):
+        name = unquote(urlsplit(uri).path.rpartition("/")[2], errors="surrogateescape")
+    else:
+        name = public_uri(uri).rstrip("/").rpartition("/")[2]
+    return clean(name or public_uri(uri))

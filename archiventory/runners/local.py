@@ -1,0 +1,13 @@
+"""`-r local` and `-r inline`: the job on this machine, on every core or on one."""
+
+from archiventory.runners.launch import Launch
+from archiventory.scanning.pool import Pool, worker_count
+
+
+def run(launch: Launch) -> None:
+    with Pool(launch.plan, 1 if launch.runner == "inline" else worker_count(launch.cores)) as pool:
+        # mrjob is slow to import; meanwhile the first worker is loading its tools.
+        from archiventory.runners.streaming import StreamingJob
+
+        with StreamingJob(launch, pool).make_runner() as runner:
+            runner.run()

@@ -1,0 +1,170 @@
+"""Supervises the workers.
+
+A worker reads a task's sources and examines their members itself, so payloads seldom cross between processes and
+reading too uses every core. When others run out of tasks it hands them batches, so one big container uses them all.
+When a worker dies, its work is done again without the step that killed it.
+"""
+
+import os
+import signal
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+from multiprocessing.connection import wait
+from pathlib import Path
+
+from archiventory.errors import ArchiventoryError
+from archiventory.inputs.source import Source
+from archiventory.scanning.messages import Examine, Examined, Fatal, Read, Ready, Spare
+from archiventory.scanning.plan import Plan
+from archiventory.scanning.process import WorkerProcess, describe_exit
+from archiventory.scanning.results import Chunk
+from archiventory.scanning.tasks import TASK_BYTES, TASK_SOURCES, Slot, Task, pack
+from archiventory.scanning.whereabouts import BETWEEN_STEPS
+
+WORKER_MEMORY = 1 << 30
+WATCH_SECONDS = 0.2
+# A task that has run this long is worth the cost of starting another worker.
+HELP_AFTER_SECONDS = 0.2
+# While one batch is stuck, the rows after it wait in memory; at this many batches the reader waits too.
+MOST_WAITING_BATCHES = 256
+
+
+def worker_count(wanted: int | None = None) -> int:
+    """As many as wanted, or as there are cores, if the memory allows."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    control_group = Path("/sys/fs/cgroup/memory.max")
+    if control_group.exists() and (limit := control_group.read_text().strip()).isdigit():
+        memory = min(memory, int(limit))
+    return max(1, min(wanted or cores, memory // WORKER_MEMORY))
+
+
+class Pool:
+    """A context manager. The first worker starts loading at once; others start when there is work for them."""
+
+    def __init__(self, plan: Plan, size: int = 1) -> None:
+        self._plan, self._size = plan, size
+        self._workers: list[WorkerProcess] = []
+        self._work: dict[WorkerProcess, Task | Slot] = {}
+        self._tasks: deque[Task] = deque()
+        self._spare: deque[Slot] = deque()
+        self._busy_since: float | None = None
+        self._next_watch = 0.0
+
+    def __enter__(self) -> "Pool":
+        self._workers.append(WorkerProcess(self._plan))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for worker in self._workers:
+            worker.kill()
+        while self._workers:
+            self._workers.pop().finish()
+
+    def scan(self, sources: Iterable[Source]) -> Iterator[Chunk]:
+        """The rows of every source. Consume them all before the next call."""
+        self._tasks.extend(map(Task, pack(sources, TASK_BYTES, TASK_SOURCES)))
+        while self._tasks or self._spare or self._work:
+            self._assign()
+            listening = {worker.channel: worker for worker in self._workers if not self._is_far_ahead(worker)}
+            speaking = wait(listening, WATCH_SECONDS)
+            advanced = [self._receive(worker) for channel, worker in listening.items() if channel in speaking]
+            self._watch()
+            self._assign()  # Before the rows go to a consumer that may be slow.
+            for task in filter(None, advanced):
+                yield from task.deliver()
+
+    def _is_far_ahead(self, worker: WorkerProcess) -> bool:
+        work = self._work.get(worker)
+        return isinstance(work, Task) and len(work.slots) >= MOST_WAITING_BATCHES
+
+    def _assign(self) -> None:
+        for worker in self._workers:
+            if not worker.ready or worker in self._work:
+                continue
+            if self._spare:
+                self._work[worker] = slot = self._spare.popleft()
+                worker.send(Examine(slot.batch, slot.task.failures))
+            elif self._tasks:
+                self._work[worker] = task = self._tasks.popleft()
+                worker.send(Read(task.sources, task.reached, task.failures))
+                self._busy_since = self._busy_since or time.monotonic()
+
+        loading = sum(not worker.ready for worker in self._workers)
+        is_long = self._work and self._busy_since and time.monotonic() - self._busy_since > HELP_AFTER_SECONDS
+        needed = self._size if is_long else len(self._tasks) + len(self._spare) - loading
+        for _ in range(min(needed, self._size - len(self._workers))):
+            self._workers.append(WorkerProcess(self._plan))
+
+        # Two batches for each helper: one in hand and one waiting, since a reader may be busy with its own.
+        readers = [worker for worker, work in self._work.items() if isinstance(work, Task)]
+        helpers = sum(worker.ready for worker in self._workers) - len(readers)
+        wanted = 2 * helpers - len(self._spare) - (len(self._work) - len(readers))
+        for reader in readers:
+            reader.whereabouts.batches_wanted = -(-wanted // len(readers))
+
+    def _receive(self, worker: WorkerProcess) -> Task | None:
+        """Take one message, and give the task that it advanced."""
+        try:
+            message: Ready | Spare | Examined | Fatal = worker.channel.recv()
+        except (EOFError, OSError):
+            worker.await_exit()
+            self._recover(worker)
+            return None
+        worker.note_activity()
+        if isinstance(message, Fatal):
+            raise ArchiventoryError(message.reason)
+        if isinstance(message, Ready):
+            worker.ready = True
+            return None
+        work = self._work[worker]
+        if isinstance(work, Slot):
+            assert isinstance(message, Examined)
+            work.batch, work.pieces = b"", message.pieces
+            del self._work[worker]
+            return work.task
+        if isinstance(message, Spare):
+            work.slots.append(Slot(work, batch=message.batch))
+            self._spare.append(work.slots[-1])
+        else:
+            work.slots.append(Slot(work, pieces=message.pieces))
+        work.reached = message.reached
+        if work.is_read:
+            del self._work[worker]
+        return work
+
+    def _watch(self) -> None:
+        if time.monotonic() < self._next_watch:
+            return
+        self._next_watch = time.monotonic() + WATCH_SECONDS
+        for worker in list(self._workers):
+            # A child that a tool forked may keep a dead worker's channel open.
+            if (timeout := worker.overdue()) or worker.has_died():
+                self._recover(worker, timeout)
+
+    def _recover(self, worker: WorkerProcess, timeout: str | None = None) -> None:
+        """Put back the work of a worker that has died or must die."""
+        step, _ = worker.whereabouts.current()
+        status = worker.finish()
+        self._workers.remove(worker)
+        cause = timeout or describe_exit(status)
+        if not worker.ready:
+            raise ArchiventoryError(f"a worker could not load the tools {', '.join(self._plan.tools)}; it {cause}")
+        work = self._work.pop(worker, None)
+        if work is None:
+            return
+        if isinstance(work, Slot):
+            self._spare.appendleft(work)
+        else:
+            self._tasks.appendleft(work)
+        task = work.task if isinstance(work, Slot) else work
+        if step.tool == BETWEEN_STEPS:
+            step = step._replace(source=task.reached.source, member=task.reached.member)
+        # SIGKILL usually comes from outside: from an operator, or from a kernel short of memory.
+        if not timeout and (status == -signal.SIGKILL or step.tool == BETWEEN_STEPS) and step not in task.forgiven:
+            task.forgiven.add(step)
+        elif step.tool == BETWEEN_STEPS:
+            raise ArchiventoryError(f"a worker twice {cause}, in no tool, near {task.sources[0].path}")
+        else:
+            task.failures[step] = cause
