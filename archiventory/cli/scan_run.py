@@ -12,6 +12,7 @@ from archiventory.cli.options import settings_from
 from archiventory.cli.signatures import mention_old_release
 from archiventory.console.progress import Progress
 from archiventory.console.summary import plural, summarise
+from archiventory.errors import FINISHED_WITH_ERRORS
 from archiventory.inputs import Inputs, Source, find_sources
 from archiventory.inputs.find import find_unsettled
 from archiventory.inventory.manifest import new_manifest
@@ -21,8 +22,6 @@ from archiventory.runners.launch import Launch
 from archiventory.scanning.plan import Plan, Versions
 from archiventory.settings import INVENTORY_TOOLS, Output
 from archiventory.storage import is_remote, public_uri
-
-FINISHED_WITH_ERRORS = 3
 
 
 def scan(args: argparse.Namespace) -> int:

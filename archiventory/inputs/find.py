@@ -27,10 +27,12 @@ class Inputs(msgspec.Struct, frozen=True):
     base_uri: str = ""
     """What relative paths in lists are relative to, instead of the list."""
     on_hadoop: bool = False
+    may_be_list: bool = True
 
     def implied_list(self) -> str | None:
         """The only input, if it is to be taken as a path list."""
-        if len(self.paths) != 1 or self.lists or not self.paths[0].lower().endswith(LIST_SUFFIXES):
+        is_alone = len(self.paths) == 1 and not self.lists
+        if not (self.may_be_list and is_alone and self.paths[0].lower().endswith(LIST_SUFFIXES)):
             return None
         try:
             return None if store_for(self.paths[0]).stat(self.paths[0]).is_folder else self.paths[0]
