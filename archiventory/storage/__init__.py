@@ -1,28 +1,22 @@
 """Places that hold files, one module a URI scheme."""
 
 import pkgutil
-import re
 from functools import cache
 
 from archiventory.storage.store import FileInfo, NotFound, Outage, StorageError, Store
+from archiventory.storage.uris import public_uri, scheme_of
 
-__all__ = ["FileInfo", "NotFound", "Outage", "StorageError", "Store", "is_remote", "store_for"]
+__all__ = ["FileInfo", "NotFound", "Outage", "StorageError", "Store", "is_remote", "public_uri", "store_for"]
 
-_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
 _STORES = {"file": "local:LocalStore"}
 
 
-def _scheme(uri: str) -> str:
-    match = _SCHEME.match(uri)
-    return match[1].lower() if match else "file"
-
-
 def is_remote(uri: str) -> bool:
-    return _scheme(uri) != "file"
+    return scheme_of(uri) != "file"
 
 
 def store_for(uri: str) -> Store:
-    return _store(_scheme(uri))
+    return _store(scheme_of(uri))
 
 
 @cache
