@@ -1,0 +1,86 @@
+"""Starts the JVM, and hands payloads to it."""
+
+import os
+import shlex
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from identifiers.content import Content
+from identifiers.java import jars
+from identifiers.java.runtime import find_java
+from identifiers.scratch import path_to
+
+OPTIONS_VARIABLE = "ARCHIVENTORY_JAVA_OPTIONS"
+
+_MEMORY = ("-XX:+UseSerialGC", "-Xms64m", "-Xmx512m")
+_SPEED = ("-XX:TieredStopAtLevel=1", "-XX:-StackTraceInThrowable")
+# No hsperfdata folder, and no hs_err file when any native code in the process crashes.
+_NO_LITTER = ("-XX:-UsePerfData", "-XX:+SuppressFatalErrorMessage")
+_NO_LOGGING = (
+    "-Xlog:disable",
+    "-Dslf4j.provider=org.slf4j.helpers.NOP_FallbackServiceProvider",
+    "-Dslf4j.internal.verbosity=ERROR",
+    "-Dlog4j.provider=org.apache.logging.log4j.simple.internal.SimpleProvider",
+    "-Dorg.apache.logging.log4j.simplelog.level=OFF",
+    "-Dlog4j2.StatusLogger.level=OFF",
+    "-Dorg.apache.commons.logging.Log=org.apache.commons.logging.impl.NoOpLog",
+)
+# Dates and numbers in answers must not depend on the machine.
+_SAME_EVERYWHERE = (
+    "-Duser.timezone=UTC",
+    "-Duser.language=en",
+    "-Duser.country=US",
+    "-Dfile.encoding=UTF-8",
+    "-Djava.awt.headless=true",
+)
+
+
+def prepare() -> None:
+    find_java()
+    jars.class_path()
+
+
+@cache
+def java_class(name: str) -> Any:
+    import jpype
+
+    if not jpype.isJVMStarted():
+        _start()
+    return jpype.JClass(name)
+
+
+def _start() -> None:
+    import jpype
+
+    jpype.startJVM(
+        *_MEMORY,
+        *_SPEED,
+        *_NO_LITTER,
+        *_NO_LOGGING,
+        *_SAME_EVERYWHERE,
+        "--enable-native-access=ALL-UNNAMED",
+        f"-Djava.io.tmpdir={tempfile.gettempdir()}",
+        *shlex.split(os.environ.get(OPTIONS_VARIABLE, "")),
+        jvmpath=str(find_java().library),
+        classpath=jars.class_path(),
+        convertStrings=True,
+        interrupt=False,
+    )
+
+
+def java_text(text: str) -> str:
+    """Java takes no name that holds undecodable bytes."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+@contextmanager
+def tika_stream(content: Content) -> Iterator[Any]:
+    """A stream with a file behind it. Given any other, Tika may write a temporary file, which a kill would leave."""
+    with (
+        path_to(content) as path,
+        java_class("org.apache.tika.io.TikaInputStream").get(java_class("java.io.File")(path)) as stream,
+    ):
+        yield stream

@@ -1,0 +1,45 @@
+from collections.abc import Callable, Iterable, Mapping
+from typing import Annotated
+
+import msgspec
+
+from identifiers import Content, Finding, Payload, Tool, ToolOptions
+from identifiers.java import jars, jvm
+from identifiers.tika_server import TikaServer
+
+_OLE2 = b"\xd0\xcf\x11\xe0"
+
+
+class Tika(Tool):
+    """Apache Tika's detectors, with those that look inside ZIP and OLE2 files."""
+
+    properties = {"mime": "the media type, from content, with the name or URL as a hint"}
+
+    class Options(ToolOptions, frozen=True):
+        server: Annotated[str, msgspec.Meta(pattern="^(https?://.+)?$")] = ""
+
+    def prepare(self) -> Mapping[str, str]:
+        if self.options.server:
+            return {"Tika server": TikaServer(self.options.server).version()}
+        jvm.prepare()
+        return {"Tika": jars.version_of("tika-core")}
+
+    def load(self) -> None:
+        self._detect: Callable[[Content, str], str]
+        if self.options.server:
+            self._detect = TikaServer(self.options.server).detect
+        else:
+            detector = jvm.java_class("org.apache.tika.detect.DefaultDetector")()
+            # With no parser given, the facade would load them all.
+            no_parser = jvm.java_class("org.apache.tika.parser.EmptyParser").INSTANCE
+            self._facade = jvm.java_class("org.apache.tika.Tika")(detector, no_parser).detect
+            self._detect = self._detect_here
+
+    def examine(self, payload: Payload) -> Iterable[Finding]:
+        return [("mime", self._detect(payload.content, jvm.java_text(payload.name)))]
+
+    def _detect_here(self, content: Content, name: str) -> str:
+        if content.data is not None and not content.data.startswith(_OLE2):
+            return str(self._facade(content.data, name))
+        with jvm.tika_stream(content) as stream:
+            return str(self._facade(stream, name))
