@@ -1,0 +1,137 @@
+"""An inventory as DuckDB tables. docs/views.md describes them."""
+
+import os
+import re
+import shutil
+import tempfile
+import weakref
+from collections.abc import Sequence
+from functools import cached_property
+from types import TracebackType
+
+import duckdb
+from msgspec.structs import asdict
+
+from archiventory.errors import ArchiventoryError
+from archiventory.inventory import manifest as saved
+from archiventory.inventory.relation import members, row_files
+from archiventory.inventory.relation.sql import create_table, read_rows
+from archiventory.storage import public_uri
+
+_MOST_THREADS = 8
+_MEGABYTES_A_THREAD = 300
+_LEAST_MEGABYTES = 1100
+_INPUT_COLUMNS = {
+    **dict.fromkeys(("name", "path", "format", "state", "part"), "VARCHAR"),
+    **dict.fromkeys(("size", "members", "errors"), "BIGINT"),
+    "modified": "DOUBLE",
+    "missing": "BOOLEAN",
+}
+_FORMAT_COLUMNS = {**dict.fromkeys(("puid", "name", "version", "mime", "method"), "VARCHAR"), "extensions": "VARCHAR[]"}
+_NEEDS_MEMBERS = re.compile(r"\b(members|(typed_)?entries|tables|information_schema|duckdb_\w+)\b", re.IGNORECASE)
+
+
+def open_inventory(uri: str) -> "Inventory":
+    """`uri` is a saved inventory, a file of rows, or `-` for standard input."""
+    return Inventory(uri)
+
+
+class Inventory:
+    """Holds the tables `rows`, `members`, `inputs` and `formats`. Close it, or use it in a `with` statement."""
+
+    def __init__(self, uri: str) -> None:
+        self.uri = "standard input" if uri == "-" else public_uri(uri)
+        self.scratch = tempfile.mkdtemp(prefix="archiventory-")
+        """A private folder that lasts until the inventory is closed."""
+        self._remove_scratch = weakref.finalize(self, shutil.rmtree, self.scratch, ignore_errors=True)
+        self._database = _connect(self.scratch)
+        try:
+            self._open(uri)
+        except BaseException:
+            self.close()
+            raise
+
+    def _open(self, uri: str) -> None:
+        self.folder = uri if row_files.is_folder(uri) else None
+        """None for a file of rows, which also has no manifest, ledger or formats."""
+        self.manifest = saved.read_manifest(uri) if self.folder else None
+        self.finished = not self.folder or row_files.exists(saved.inside(uri, saved.SUCCESS))
+        self.ledger = saved.read_ledger(uri) if self.folder else []
+        self.formats = saved.read_formats(uri) if self.folder else {}
+        parts = dict.fromkeys(saved.inside(uri, entry.part) for entry in self.ledger if entry.part)
+        self._files = row_files.RowFiles(list(parts) if self.folder else [uri], self.scratch)
+        self._database.execute(f"CREATE VIEW rows AS {read_rows(self._files.paths)}")
+        self.create_table("inputs", self.ledger, _INPUT_COLUMNS)
+        formats = [{"puid": puid, **asdict(known)} for puid, known in self.formats.items()]
+        self.create_table("formats", formats, _FORMAT_COLUMNS)
+
+    @property
+    def collection(self) -> str:
+        """The manifest's name, or that of the file without its suffixes. Empty for standard input."""
+        if self.manifest:
+            return self.manifest.collection
+        name = "" if self.uri == "standard input" else os.path.basename(self.uri)
+        return re.sub(r"(\.(tsv|txt|tab))?(\.gz)?$", "", name)
+
+    @property
+    def notices(self) -> list[str]:
+        """What a reader must know about how complete the rows are."""
+        waiting = sum(entry.state == "retry" for entry in self.ledger)
+        damaged = sum(entry.state == "damaged" for entry in self.ledger)
+        total = f"of {len(self.ledger):,} inputs"
+        notices = {
+            "the scan is unfinished, so only part of the collection is covered; continue it with scan --resume": (
+                not self.finished
+            ),
+            f"{waiting:,} {total} could not be read to the end, or have not been scanned yet": waiting,
+            f"{damaged:,} {total} had reading errors, so members may be missing": damaged,
+        }
+        return [text for text, applies in notices.items() if applies]
+
+    @cached_property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        """The first use reads all rows once, to make `members`."""
+        members.create(self._database, self._files, self.scratch, is_saved=bool(self.folder))
+        return self._database
+
+    def connection_for(self, query: str) -> duckdb.DuckDBPyConnection:
+        """The same connection, without the wait for `members` if the query has no use for it."""
+        return self.connection if _NEEDS_MEMBERS.search(query) else self._database
+
+    def sql(self, query: str, parameters: object = None) -> duckdb.DuckDBPyRelation:
+        return self.connection_for(query).sql(query, params=parameters)
+
+    def create_table(self, name: str, records: Sequence[object], columns: dict[str, str]) -> None:
+        """A table from dicts or structs. `columns` gives each one's SQL type."""
+        create_table(self._database, os.path.join(self.scratch, f"{name}.jsonl"), name, records, columns)
+
+    def close(self) -> None:
+        self._database.close()
+        self._remove_scratch()
+
+    def __enter__(self) -> "Inventory":
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, __: TracebackType | None) -> None:
+        """Turns DuckDB's errors into ours."""
+        self.close()
+        if isinstance(error, RuntimeError) and isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+            raise error.__cause__ or error.__context__ or error
+        if isinstance(error, duckdb.Error):
+            raise ArchiventoryError(self._files.explain(str(error))) from error
+
+
+def _connect(scratch: str) -> duckdb.DuckDBPyConnection:
+    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    database = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "custom_extension_repository": scratch,
+            "temp_directory": os.path.join(scratch, "spill"),
+            "threads": threads,
+            "memory_limit": f"{max(_LEAST_MEGABYTES, threads * _MEGABYTES_A_THREAD)}MB",
+        }
+    )
+    database.execute("SET enable_progress_bar = false; SET GLOBAL TimeZone = 'UTC'")
+    return database

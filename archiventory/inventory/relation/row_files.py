@@ -1,0 +1,123 @@
+"""Brings the files of an inventory to where DuckDB can read them, and cuts them into pieces."""
+
+import codecs
+import os
+import re
+import shutil
+import sys
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import IO, cast
+
+from isal import igzip, isal_zlib
+
+from archiventory.errors import ArchiventoryError, UsageError
+from archiventory.inventory.relation.sql import HEADER, LONGEST_LINE
+from archiventory.storage import NotFound, is_remote, public_uri, store_for
+from archiventory.storage.local import local_path
+
+_GZIP = b"\x1f\x8b"
+_BLOCK = 1 << 20
+_GZIP_ERRORS = (EOFError, igzip.BadGzipFile, zlib.error, isal_zlib.error)
+
+
+def is_folder(uri: str) -> bool:
+    try:
+        return uri != "-" and store_for(uri).stat(uri).is_folder
+    except NotFound as error:
+        raise UsageError(f"there is no inventory at {public_uri(uri)}") from error
+
+
+def exists(uri: str) -> bool:
+    try:
+        store_for(uri).stat(uri)
+    except NotFound:
+        return False
+    return True
+
+
+class RowFiles:
+    """`paths` are links or copies with plain names: DuckDB takes `*` or `[` in a path for a wildcard."""
+
+    def __init__(self, uris: Sequence[str], scratch: str) -> None:
+        self._shown: dict[str, str] = {}
+        for number, uri in enumerate(uris):
+            shown = "standard input" if uri == "-" else public_uri(uri)
+            path = os.path.join(scratch, f"rows-{number}")
+            try:
+                _fetch(uri, path)
+            except NotFound as error:
+                raise ArchiventoryError(f"the inventory is incomplete: {shown} is gone") from error
+            with open(path, "rb") as file:
+                if file.read(2) == _GZIP:
+                    os.rename(path, path := path + ".gz")
+            self._shown[path] = shown
+            self._check_start(path)
+        self.paths = list(self._shown)
+
+    def _check_start(self, path: str) -> None:
+        first = next(self._blocks(path), b"").removeprefix(codecs.BOM_UTF8).lstrip(b"\r\n").partition(b"\n")[0]
+        if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise UsageError(f"{self._shown[path]} is UTF-16; save it as UTF-8")
+        if first and first.count(b"\t") != len(HEADER) - 1:
+            raise UsageError(
+                f"{self._shown[path]} is not an inventory: give a folder that `scan -o` wrote, "
+                "or the four tab-separated columns that `scan` prints"
+            )
+        if first.rstrip().lower() == "\t".join(HEADER).lower().encode():
+            raise UsageError(f"{self._shown[path]} starts with a header; rows have none, so remove that line")
+
+    def _blocks(self, path: str) -> Iterator[bytes]:
+        """Whole lines, about a megabyte at a time."""
+        try:
+            with cast(IO[bytes], (igzip.open if path.endswith(".gz") else open)(path, "rb")) as file:
+                while block := file.read(_BLOCK):
+                    yield block + file.readline(LONGEST_LINE)
+        except _GZIP_ERRORS as error:
+            raise ArchiventoryError(f"{self._shown[path]} is damaged: {error}") from error
+
+    def member_blocks(self) -> Iterator[bytes]:
+        """All lines, cut only where the identifier changes."""
+        held = b""
+        for path in self.paths:
+            for block in self._blocks(path):
+                block = block.removeprefix(codecs.BOM_UTF8)
+                if b"\r" in block:
+                    block = block.replace(b"\r\n", b"\n")
+                block = held + block + (b"" if block.endswith(b"\n") else b"\n")
+                cut = _start_of_last_member(block)
+                yield block[:cut]
+                held = block[cut:]
+        yield held
+
+    def explain(self, message: str) -> str:
+        """One of DuckDB's messages, with the file's real name and without advice on options that a user cannot set."""
+        if line := re.search(r"CSV Error on Line: (\d+)", message):
+            path = next((path for path in self._shown if re.search(rf"{re.escape(path)}\s", message)), None)
+            if path:
+                return f"{self._shown[path]}, line {line[1]}: not a row of four tab-separated UTF-8 fields under 8 MiB"
+        for path, shown in self._shown.items():
+            message = re.sub(rf"{re.escape(path)}\b", shown.replace("\\", r"\\"), message)
+        return message
+
+
+def _fetch(uri: str, path: str) -> None:
+    if uri == "-" and sys.stdin.isatty():
+        raise UsageError("`-` reads rows from standard input, but nothing is piped in")
+    if uri != "-" and not is_remote(uri) and os.path.isfile(local_path(uri)):
+        os.symlink(local_path(uri), path)
+        return
+    with open(path, "wb") as copy:
+        if uri == "-":
+            shutil.copyfileobj(sys.stdin.buffer, copy, _BLOCK)
+        else:
+            with store_for(uri).open(uri) as stream:
+                shutil.copyfileobj(stream, copy, _BLOCK)
+
+
+def _start_of_last_member(lines: bytes) -> int:
+    last = lines.rfind(b"\n", 0, -1) + 1
+    prefix = lines[last : lines.find(b"\t", last) + 1]
+    while last and prefix and lines.startswith(prefix, previous := lines.rfind(b"\n", 0, last - 1) + 1):
+        last = previous
+    return last
