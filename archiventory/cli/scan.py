@@ -47,7 +47,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("running").add_argument
     add("-r", "--runner", choices=RUNNERS, default="local", help="default: local, on all cores")
     add("--num-cores", type=options.positive, metavar="N", help="the most workers on this machine")
-    add("--env", metavar="ARCHIVE", help="the archive from `archiventory pack`, for a cluster's nodes")
+
+    add = parser.add_argument_group("on a cluster").add_argument
+    add("--env", metavar="ARCHIVE", help="the archive from `archiventory pack`, for the nodes")
+    add("--mapper-mb", type=int, default=128, metavar="N", help="small inputs share a mapper up to this (default 128)")
+    add("--wave", type=options.positive, default=2000, metavar="N", help="mappers a job (default 2000)")
+    add("--shared-files", action="store_true", help="nodes see local inputs at the same paths, so copy none")
     add("--mrjob-help", action="store_true", help="list mrjob's own options (-c, -D, --hadoop-bin...), which all work")
 
 

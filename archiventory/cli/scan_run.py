@@ -18,7 +18,7 @@ from archiventory.inputs.find import find_unsettled
 from archiventory.inventory.manifest import new_manifest
 from archiventory.inventory.writer import InventoryWriter
 from archiventory.output import RowPrinter
-from archiventory.runners.launch import Launch
+from archiventory.runners.launch import ClusterOptions, Launch
 from archiventory.scanning.plan import Plan, Versions
 from archiventory.settings import INVENTORY_TOOLS, Output
 from archiventory.storage import is_remote, public_uri
@@ -49,10 +49,8 @@ def scan(args: argparse.Namespace) -> int:
         output = inventory or RowPrinter(
             progress.write_rows, args.format, settings.output, {source.name for source in sources}
         )
-        launch = Launch(
-            args.runner, plan, versions, sources, output, progress, args.mrjob_args, args.num_cores, args.env
-        )
-        _run(launch)
+        cluster = ClusterOptions(args.env, args.mapper_mb << 20, args.wave, args.shared_files)
+        _run(Launch(args.runner, plan, versions, sources, output, progress, args.mrjob_args, args.num_cores, cluster))
         if inventory:
             inventory.finish()
 

@@ -17,6 +17,8 @@ class Progress:
         self.containers = self.files = 0
         self._started = time.monotonic()
         self._positions: dict[str, int] = {}
+        self._expected = 0
+        self._quiet = quiet
         self._bar: Any = None
         if sys.stderr.isatty() and not quiet:
             from tqdm import tqdm
@@ -45,7 +47,7 @@ class Progress:
         self.tally.add(tally)
         if end:
             self.files += end.format == "file"
-            self.containers += end.format not in ("", "file")
+            self.containers += end.is_container
         if self._bar is not None:
             size, before = source.size or 0, self._positions.pop(source.name, 0)
             now = size if end else min(position, size)
@@ -54,6 +56,16 @@ class Progress:
             members = self.tally.members
             self._bar.set_postfix_str(f"{members:,} members, {members / self.seconds:,.0f} a second", refresh=False)
             self._bar.update(now - before)
+
+    def expect(self, size: int) -> None:
+        """Show this many bytes as done, ahead of the counts that a cluster gives only when its job ends."""
+        if self._bar is not None:
+            self._bar.update(size - self._expected)
+            self._expected = size
+
+    def say(self, line: str) -> None:
+        if not self._quiet:
+            (print if self._bar is None else self._bar.write)(line, file=sys.stderr)
 
     def write_rows(self, data: bytes) -> None:
         """Write to standard output, without running into the bar if they share a screen."""

@@ -21,12 +21,12 @@ def scratch_folder(folder: str) -> str | None:
 
 
 class PartDraft:
-    """A part being written, which nobody sees until it is published."""
+    """A part being written, which nobody sees until it is published. `verbatim` rows are compressed already."""
 
-    def __init__(self, folder: str, name: str) -> None:
+    def __init__(self, folder: str, name: str, *, verbatim: bool = False) -> None:
         self.name, self._folder = name, folder
         self._file = tempfile.TemporaryFile(dir=scratch_folder(folder))  # noqa: SIM115
-        self.rows: IO[bytes] = _gzip(self._file, "wb") if name.endswith(".gz") else self._file
+        self.rows: IO[bytes] = _gzip(self._file, "wb") if name.endswith(".gz") and not verbatim else self._file
 
     def publish(self) -> None:
         with self._file:

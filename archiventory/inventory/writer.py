@@ -32,7 +32,7 @@ COMMIT_SECONDS = (1, 600)
 _ROWS_IN_MEMORY = 4 << 20
 
 
-def ledger_entry(source: Source, tally: Tally, end: End) -> LedgerEntry:
+def ledger_entry(source: Source, tally: Tally, end: End, part: str = "") -> LedgerEntry:
     state: State = "retry" if end.retry else "damaged" if tally.reading_errors else "complete"
     return LedgerEntry(
         source.name,
@@ -42,6 +42,7 @@ def ledger_entry(source: Source, tally: Tally, end: End) -> LedgerEntry:
         end.format,
         tally.members,
         state,
+        part,
         missing=source.missing,
         errors=tally.errors,
     )
@@ -121,7 +122,7 @@ class InventoryWriter:
                 rows.seek(0)
                 shutil.copyfileobj(rows, self._draft.rows)
                 self._unfinished.pop(name)[0].close()
-                self._drafted.append(ledger_entry(chunk.source, tally, chunk.end))
+                self._drafted.append(ledger_entry(chunk.source, tally, chunk.end, self._draft.name))
         except OSError as error:
             raise ArchiventoryError(f"cannot write rows for {public_uri(self.folder)}: {error.strerror}") from error
         soonest, latest = COMMIT_SECONDS
@@ -146,7 +147,7 @@ class InventoryWriter:
     def _commit_draft(self) -> None:
         if self._draft:
             self._draft.publish()
-            self.commit(msgspec.structs.replace(entry, part=self._draft.name) for entry in self._drafted)
+            self.commit(self._drafted)
             self._draft, self._drafted, self._draft_bytes = None, [], 0
 
     def _drop_rows(self, stale: Iterable[LedgerEntry]) -> list[str]:

@@ -11,6 +11,15 @@ from archiventory.scanning.plan import Plan, Versions
 
 
 @dataclass
+class ClusterOptions:
+    env: str | None
+    """The archive from `pack`."""
+    mapper_bytes: int
+    wave_mappers: int
+    shared_files: bool
+
+
+@dataclass
 class Launch:
     runner: str
     plan: Plan
@@ -21,6 +30,5 @@ class Launch:
     progress: Progress
     mrjob_args: Sequence[str]
     """mrjob's own options, as the user gave them."""
-    cores: int | None = None
-    env: str | None = None
-    """The archive from `pack`."""
+    cores: int | None
+    cluster: ClusterOptions

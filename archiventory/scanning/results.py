@@ -36,6 +36,10 @@ class End(msgspec.Struct):
     retry: bool = False
     """The input could not be reached, or read to its end, for a reason that may pass."""
 
+    @property
+    def is_container(self) -> bool:
+        return self.format not in ("", "file")
+
 
 class Chunk(msgspec.Struct):
     """Rows of some members of one source. A source's chunks come in order, but may mingle with another's."""
