@@ -1,0 +1,97 @@
+"""Every decompressor, with the interface of those in the standard library. Rare ones are imported on demand."""
+
+import sys
+from functools import partial
+from typing import Any, Protocol
+
+from isal import igzip_lib
+
+_ZSTD_WINDOW_BITS = 29
+
+
+class Decoder(Protocol):
+    @property
+    def eof(self) -> bool: ...
+    @property
+    def needs_input(self) -> bool: ...
+    @property
+    def unused_data(self) -> bytes: ...
+    def decompress(self, data: bytes, max_length: int, /) -> bytes: ...
+
+
+deflate = partial(igzip_lib.IgzipDecompressor, igzip_lib.DECOMP_DEFLATE)
+gzip = partial(igzip_lib.IgzipDecompressor, igzip_lib.DECOMP_GZIP)
+zlib = partial(igzip_lib.IgzipDecompressor, igzip_lib.DECOMP_ZLIB)
+
+
+def bzip2() -> Decoder:
+    import bz2
+
+    return bz2.BZ2Decompressor()
+
+
+def xz() -> Decoder:
+    import lzma
+
+    return lzma.LZMADecompressor(lzma.FORMAT_XZ)
+
+
+def lzma_alone(properties: bytes, size: int) -> Decoder:
+    """A size of -1 means that the data has an end marker."""
+    import lzma
+
+    decoder = lzma.LZMADecompressor(lzma.FORMAT_ALONE)
+    decoder.decompress(properties + size.to_bytes(8, "little", signed=True))
+    return decoder
+
+
+def zstd_module() -> Any:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return zstd
+
+
+def zstd(dictionary: object = None) -> Decoder:
+    module = zstd_module()
+    decoder: Decoder = module.ZstdDecompressor(
+        dictionary, {module.DecompressionParameter.window_log_max: _ZSTD_WINDOW_BITS}
+    )
+    return decoder
+
+
+class Brotli:
+    unused_data = b""
+
+    def __init__(self) -> None:
+        import brotli
+
+        self._decoder = brotli.Decompressor()
+        self.eof, self.needs_input = False, True
+
+    def decompress(self, data: bytes, max_length: int, /) -> bytes:
+        output: bytes = self._decoder.process(data, output_buffer_limit=max_length)
+        self.eof = self._decoder.is_finished()
+        self.needs_input = self._decoder.can_accept_more_data() and not output
+        return output
+
+
+class Deflate64:
+    unused_data = b""
+    # The library cannot limit its output, and a byte can expand to 29,000.
+    _STEP = 1024
+
+    def __init__(self) -> None:
+        import inflate64
+
+        self._decoder = inflate64.Inflater()
+        self._input = b""
+        self.eof, self.needs_input = False, True
+
+    def decompress(self, data: bytes, max_length: int, /) -> bytes:
+        data = self._input + data
+        output: bytes = self._decoder.inflate(data[: self._STEP])
+        self._input = data[self._STEP :]
+        self.eof, self.needs_input = self._decoder.eof, not self._input
+        return output
