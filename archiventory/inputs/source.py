@@ -1,11 +1,16 @@
 """One input of a scan."""
 
 from collections.abc import Container, Iterator
+from typing import TYPE_CHECKING, BinaryIO
 
 import msgspec
 
 from archiventory.rows import clean
 from archiventory.storage import public_uri
+
+if TYPE_CHECKING:
+    from archiventory.containers import Reading
+    from archiventory.containers.member import ReadOptions
 
 
 class Source(msgspec.Struct, gc=False):
@@ -23,6 +28,12 @@ class Source(msgspec.Struct, gc=False):
     def path(self) -> str:
         """The full path as it is shown and stored."""
         return clean(public_uri(self.uri))
+
+    def read(self, stream: BinaryIO, options: "ReadOptions") -> "Reading":
+        """Its members. A subclass may give fewer."""
+        from archiventory.containers import Reading
+
+        return Reading(self.name, stream, options)
 
 
 def prefixes(identifier: str) -> Iterator[str]:

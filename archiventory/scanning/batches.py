@@ -78,7 +78,7 @@ class _Opened:
             raise StorageError(source.problem)
         self._stream = stream = store_for(source.uri).open(source.uri)
         if self._reader.plan.open_containers:
-            self._reading = Reading(source.name, stream, self._reader.options)
+            self._reading = source.read(stream, self._reader.options)
             yield from self._reading
         else:
             content = Content.collect(iter(lambda: stream.read(CHUNK_BYTES), b""))
