@@ -16,7 +16,18 @@ from identifiers.scratch import path_to
 OPTIONS_VARIABLE = "ARCHIVENTORY_JAVA_OPTIONS"
 
 _MEMORY = ("-XX:+UseSerialGC", "-Xms64m", "-Xmx512m")
-_SPEED = ("-XX:TieredStopAtLevel=1", "-XX:-StackTraceInThrowable")
+# Left alone, the optimising compiler takes more time than it saves in any but a very long scan. So it gets only
+# the hottest methods, and inlines little.
+_SPEED = (
+    "-XX:Tier4InvocationThreshold=30000",
+    "-XX:Tier4MinInvocationThreshold=5000",
+    "-XX:Tier4CompileThreshold=80000",
+    "-XX:Tier4BackEdgeThreshold=400000",
+    "-XX:MaxInlineLevel=3",
+    "-XX:FreqInlineSize=50",
+    "-XX:InlineSmallCode=500",
+    "-XX:-StackTraceInThrowable",  # Tika's detectors say "not mine" with exceptions.
+)
 # No hsperfdata folder, and no hs_err file when any native code in the process crashes.
 _NO_LITTER = ("-XX:-UsePerfData", "-XX:+SuppressFatalErrorMessage")
 _NO_LOGGING = (
