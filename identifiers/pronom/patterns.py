@@ -1,0 +1,44 @@
+"""Steps as regular expressions, in the dialect that `re` and Hyperscan share. A dot must match any byte."""
+
+from collections.abc import Iterable
+from functools import cache
+from itertools import combinations
+
+from identifiers.pronom.model import Run, Step
+
+
+def expression(steps: Iterable[Step]) -> bytes:
+    return b"".join(_gap(step) + either(step.options) for step in steps)
+
+
+def either(options: tuple[Run, ...]) -> bytes:
+    return b"(?:%b)" % b"|".join(b"".join(map(_byte, option)) for option in options)
+
+
+def choices(steps: Iterable[Step]) -> int:
+    """At most how many ways a backtracking matcher tries from one starting point."""
+    count = 1
+    for step in steps:
+        count *= step.max_gap - step.min_gap + 1
+        if any(_overlap(one, other) for one, other in combinations(step.options, 2)):
+            count *= len(step.options)
+    return count
+
+
+def _overlap(one: Run, other: Run) -> bool:
+    return not any(set(these).isdisjoint(those) for these, those in zip(one, other, strict=False))
+
+
+def _gap(step: Step) -> bytes:
+    if step.min_gap == step.max_gap:
+        return b".{%d}" % step.min_gap if step.min_gap else b""
+    return b".{%d,%d}?" % (step.min_gap, step.max_gap)
+
+
+@cache
+def _byte(values: bytes) -> bytes:
+    if len(values) == 1:
+        return values if values.isalnum() else rb"\x%02x" % values[0]
+    firsts = (value for value in values if value == 0 or value - 1 not in values)
+    lasts = (value for value in values if value == 255 or value + 1 not in values)
+    return b"[%b]" % b"".join(rb"\x%02x-\x%02x" % ends for ends in zip(firsts, lasts, strict=True))

@@ -1,0 +1,67 @@
+from collections.abc import Iterable
+from functools import lru_cache
+
+from identifiers import Finding, Payload, Tool, ToolOptions
+from identifiers.pronom import releases
+from identifiers.pronom.compiled import load_sieve, load_tables
+from identifiers.pronom.engine import Answer, Engine
+
+UNKNOWN_TYPE = "application/octet-stream"
+NO_MATCH = (("mime", UNKNOWN_TYPE), ("puid", "fmt/0"))
+
+
+class Droid(Tool):
+    """PRONOM formats by DROID's rules, from this project's own engine."""
+
+    properties = {
+        "mime": "PRONOM's first MIME type for each format",
+        "puid": "each format that the content matches, after priorities; fmt/0 if none does",
+        "puid_by_extension": "with no match, the formats that the name suggests, separated by spaces",
+        "extension_mismatch": "true if a file's extension is not one of its format's",
+        "empty": "true for zero bytes",
+    }
+
+    class Options(ToolOptions, frozen=True):
+        signatures: str = ""
+        """A folder with a binary and a container signature file. Empty for the release in use."""
+        scan_bytes: int = 0
+        """DROID's "maximum bytes to scan". 0 or less scans everything."""
+
+    def prepare(self) -> dict[str, str]:
+        release = releases.pin(self.options.signatures)
+        load_tables(release)
+        load_sieve(release)
+        return {
+            "engine": "archiventory's own engine on DROID's signature files, not DROID itself",
+            "signatures": release.name,
+            "container_signatures": release.container_version,
+            "digest": release.digest,
+        }
+
+    def load(self) -> None:
+        self._engine = Engine(releases.pinned(self.options.signatures), self.options.scan_bytes)
+        self._findings = lru_cache(4096)(self._describe)
+
+    def examine(self, payload: Payload) -> Iterable[Finding]:
+        if not payload.content.size:
+            return (*NO_MATCH, ("empty", "true"))
+        name = _path_of(payload.name) if payload.is_url else payload.name
+        return self._findings(self._engine.identify(payload.content, name), bool(name) and not payload.is_url)
+
+    def _describe(self, answer: Answer, has_file_name: bool) -> tuple[Finding, ...]:
+        findings: list[Finding] = [] if answer.puids else [*NO_MATCH]
+        for puid in answer.puids:
+            known = self._engine.formats.get(puid)
+            findings += [("mime", known.mime if known and known.mime else UNKNOWN_TYPE), ("puid", puid)]
+        if answer.guesses:
+            findings.append(("puid_by_extension", " ".join(answer.guesses)))
+        if answer.extension_mismatch and has_file_name:
+            findings.append(("extension_mismatch", "true"))
+        if answer.caveat:
+            findings.append(("warning", answer.caveat))
+        return tuple(findings)
+
+
+def _path_of(url: str) -> str:
+    """Without the host, lest example.com pass for a DOS program."""
+    return url.partition("#")[0].partition("?")[0].partition("://")[2].partition("/")[2]
