@@ -2,17 +2,20 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
 import msgspec
 
+from archiventory.errors import ArchiventoryError, UsageError
 from archiventory.inputs import Inputs, Source, find_sources
 from archiventory.rows import Row, parse
 from archiventory.scanning.plan import Plan
 from archiventory.scanning.pool import Pool, worker_count
 from archiventory.settings import Settings, load_settings
-from identifiers import Content, Payload, Tool
+from identifiers import Content, MissingRequirement, Payload, Tool
+from identifiers.registry import ToolChoiceError
 
 if TYPE_CHECKING:
     from archiventory.inventory.relation import Inventory
@@ -33,8 +36,9 @@ def scan(
     """
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     sources = find_sources(Inputs([os.fspath(path) for path in paths]))
-    plan = Plan.of(_settings(tools, settings))
-    plan.prepare()
+    with _as_our_error():
+        plan = Plan.of(_settings(tools, settings))
+        plan.prepare()
     return scan_sources(sources, plan, cores)
 
 
@@ -84,6 +88,18 @@ def _settings(tools: Iterable[str] | None, given: Settings | StrPath | None) -> 
 def _loaded(settings_json: bytes) -> dict[str, Tool]:
     from archiventory.scanning.stack import load_tools
 
-    plan = Plan.of(msgspec.json.decode(settings_json, type=Settings))
-    msgspec.structs.replace(plan, open_containers=False).prepare()
-    return load_tools(plan)
+    with _as_our_error():
+        plan = Plan.of(msgspec.json.decode(settings_json, type=Settings))
+        msgspec.structs.replace(plan, open_containers=False).prepare()
+        return load_tools(plan)
+
+
+@contextmanager
+def _as_our_error() -> Iterator[None]:
+    """So that a caller has one exception to catch."""
+    try:
+        yield
+    except ToolChoiceError as error:
+        raise UsageError(str(error)) from error
+    except MissingRequirement as error:
+        raise ArchiventoryError(str(error)) from error

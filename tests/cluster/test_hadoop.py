@@ -1,0 +1,104 @@
+"""The job on real YARN and HDFS. A job takes many seconds, so each one checks several things."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+
+from archiventory.inventory.manifest import read_ledger
+from identifiers.downloads import cache_dir
+from tests.cluster.collection import make_collection
+from tests.command import COMMAND, archiventory, scan_rows
+from tests.scan.helpers import ROOT, SAMPLES, make_settings, make_zip, saved_rows
+
+HADOOP = ("-r", "hadoop", "--no-conf")
+# The nodes are this machine, so they can stand for nodes that have archiventory installed.
+INSTALLED = ("--python-bin", sys.executable, "--cmdenv", f"ARCHIVENTORY_CACHE={cache_dir()}")
+
+
+def download(hadoop, folder, tmp_path):
+    return hadoop.client.download(folder, str(tmp_path / "downloaded"), overwrite=True)
+
+
+def test_a_packed_job_saves_the_rows_of_a_local_one(hadoop, packed, tmp_path):
+    folder = make_collection(tmp_path / "in")
+    archiventory("-o", tmp_path / "local", folder, status=3)
+    out, source = f"{hadoop.new_folder()}/inventory", f"hdfs://{hadoop.upload(folder)}"
+    args = (*HADOOP, "--env", packed, "--gzip", "-o", out, source)
+    said = archiventory(*args, "--mapper-mb", 1, "-v", env=hadoop.env, status=3).stderr.decode()
+
+    saved = download(hadoop, out, tmp_path)
+    assert saved_rows(saved) == saved_rows(tmp_path / "local")
+    assert sorted(os.listdir(saved)) == ["_SUCCESS", "_formats.json", "_ledger.jsonl", "_manifest.json", "part-00000.gz"]
+    ledger = read_ledger(saved)
+    assert {entry.name: entry.state for entry in ledger} == {
+        entry.name: entry.state for entry in read_ledger(str(tmp_path / "local"))
+    }
+    counters = dict(re.findall(r"^\t\t(.+)=(\d+)$", said, re.MULTILINE))
+    assert int(counters["Launched map tasks"]) > 1
+    assert int(counters["members"]) == sum(entry.members for entry in ledger)
+    assert int(counters["errors"]) == sum(entry.errors for entry in ledger) > 0
+    count = archiventory("query", f"hdfs://{out}", "SELECT count(*) FROM rows", env=hadoop.env).stdout.split()[-1]
+    assert int(count) == len(saved_rows(saved))
+    assert b"--resume" in archiventory(*args, env=hadoop.env, status=2).stderr
+
+
+def test_a_mapper_killed_half_way_is_run_again(hadoop, packed, s3, tmp_path):
+    """With lists in HDFS, an input in S3, a configuration file, the user's own tool, and Fido."""
+    make_zip(tmp_path / "in" / "many.zip", [f"member {number}" for number in range(300)])
+    shutil.copytree(SAMPLES, tmp_path / "bucket", ignore=shutil.ignore_patterns("crawl-*"))
+    lists = hadoop.new_folder()
+    hadoop.client.write(f"{lists}/a", f"{hadoop.upload(tmp_path / 'in')}/many.zip\n")
+    hadoop.client.write(f"{lists}/b", f"{s3.upload(tmp_path / 'bucket')}/deposit.zip\n")
+    settings = make_settings(tmp_path, f'tool.killer = {{name = "member 200", marker = "{tmp_path}/killed"}}')
+    stack = ("--tools", "tika,fido,unixfile")
+    args = ("-r", "hadoop", "-c", ROOT / "mrjob.conf", "--env", packed, "-s", settings, "-d", lists)
+    rows = scan_rows(*args, *stack, "--add", "killer", env=hadoop.env | s3.variables)
+    assert (tmp_path / "killed").exists()
+    assert sorted(rows) == sorted(scan_rows(*stack, tmp_path / "in", SAMPLES / "deposit.zip"))
+
+
+def test_a_killed_launcher_is_resumed_after_its_last_wave(hadoop, tmp_path):
+    # The rows of the second are enough to become a part by being renamed.
+    make_zip(tmp_path / "in" / "a.zip", ["x"])
+    make_zip(tmp_path / "in" / "b.zip", [f"{number:02000}" for number in range(9000)])
+    out, source = f"{hadoop.new_folder()}/inventory", f"hdfs://{hadoop.upload(tmp_path / 'in')}/*.zip"
+    args = [*HADOOP, *INSTALLED, "--tools", "hash", "--mapper-mb", "0", "--wave", "1", "-o", out, source]
+    with subprocess.Popen([*COMMAND, *args], env=hadoop.env, stderr=subprocess.PIPE) as launcher:
+        assert any(line.startswith(b"Wave 2 of 2") for line in launcher.stderr)
+        time.sleep(2)  # So that its job runs on, beside that of the next launcher.
+        launcher.kill()
+    assert "_SUCCESS" not in hadoop.client.list(out)
+    assert b"unchanged: 1 input" in archiventory(*args, "--resume", env=hadoop.env).stderr
+    assert saved_rows(download(hadoop, out, tmp_path)) == sorted(scan_rows("--tools", "hash", tmp_path / "in"))
+
+
+@pytest.mark.timeout(600)
+def test_the_optional_tools_run_on_local_files(hadoop):
+    stack = ("--tools", "exif,document,thumbnail,labels,links", SAMPLES / "deposit.zip", SAMPLES / "crawl-2015.warc.gz")
+    settings = ("-s", ROOT / "tests" / "cluster" / "every_label.toml")
+    expected = sorted(scan_rows(*stack, *settings))
+    assert {row.tool for row in expected} == {"exif", "document", "thumbnail", "labels", "links"}
+    memory = ("-D", "mapreduce.map.memory.mb=4096")
+    assert sorted(scan_rows(*HADOOP, *INSTALLED, *memory, *stack, *settings, env=hadoop.env)) == expected
+
+
+def test_a_failed_job_shows_the_cause(hadoop, tmp_path):
+    stack = ("-s", make_settings(tmp_path), "--tools", "launcher_only", SAMPLES / "deposit.zip")
+    run = archiventory(*HADOOP, *INSTALLED, "-D", "mapreduce.map.maxattempts=1", *stack, env=hadoop.env, status=1)
+    assert b"libexample is not installed" in run.stderr
+    assert b"Traceback" not in run.stderr
+
+
+def test_before_a_big_job_a_trial_finds_what_a_node_lacks(hadoop, tmp_path):
+    for number in range(12):
+        make_zip(tmp_path / f"{number}.zip", ["x"])
+    bare_python = os.path.realpath(sys.executable) + " -S"
+    args = (*HADOOP, "--python-bin", bare_python, "--tools", "hash", "--mapper-mb", 0, tmp_path)
+    said = archiventory(*args, env=hadoop.env, status=1).stderr
+    assert b"No module named" in said
+    assert b"Wave" not in said
