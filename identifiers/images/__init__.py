@@ -1,0 +1,1 @@
+"""What the tools exif, thumbnail and labels know about pictures."""

@@ -1,0 +1,101 @@
+"""metadata-extractor, the Java library, behind a Python face."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from identifiers.content import MEMORY_BYTES, Content
+from identifiers.images.salvage import sound_beginning
+from identifiers.java import jvm
+from identifiers.scratch import path_to
+
+_HEAD_BYTES = 64
+_TIFF_TYPES = {"Tiff", "Cr2", "Orf", "Rw2"}
+# The library also recognises types that it has no reader for.
+_READABLE_TYPES = _TIFF_TYPES | {
+    *("Jpeg", "Png", "Gif", "Bmp", "Ico", "Pcx", "WebP", "Psd", "Eps", "Heif", "Avif", "Raf", "Crx"),
+    *("Avi", "Wav", "QuickTime", "Mp4", "Mp3"),
+}
+# For the original, then the digitized picture: the tags of the time, its fraction of a second, and its zone.
+_TIME_TAGS = ((0x9003, 0x9291, 0x9011), (0x9004, 0x9292, 0x9012))
+_TIME = re.compile(r"(\d{4})\D(\d\d)\D(\d\d)\D(\d\d)\D(\d\d)\D(\d\d)", re.ASCII)
+
+
+class Directory:
+    def __init__(self, directory: Any) -> None:
+        self._directory = directory
+        self.name = str(directory.getName())
+
+    def tags(self) -> Iterator[tuple[str, str]]:
+        for tag in self._directory.getTags().toArray():
+            try:
+                description = tag.getDescription()
+            except jvm.java_class("java.lang.RuntimeException"):  # A value that is not of its tag's type.
+                description = self._directory.getString(tag.getTagType())
+            if description is not None:
+                yield str(tag.getTagName()), str(description)
+
+    def errors(self) -> list[str]:
+        return [f"{self.name}: {error}" for error in self._directory.getErrors()] if self._directory.hasErrors() else []
+
+    def place(self) -> tuple[float, float] | None:
+        """Of a GPS directory. Cameras with no fix write zeros."""
+        if (found := self._directory.getGeoLocation()) is None or found.isZero():
+            return None
+        latitude, longitude = float(found.getLatitude()), float(found.getLongitude())
+        return (latitude, longitude) if abs(latitude) <= 90 and abs(longitude) <= 180 else None
+
+    def time_taken(self) -> str | None:
+        """Of an Exif directory. Cameras whose clock is not set write zeros or blanks."""
+        for tags in _TIME_TAGS:
+            time, fraction, zone = (str(self._directory.getString(tag) or "").strip() for tag in tags)
+            if parts := _TIME.match(time):
+                fraction = f".{fraction}" if re.fullmatch("[0-9]+", fraction) else ""
+                zone = zone if re.fullmatch("[+-][01][0-9]:[0-5][0-9]", zone) else ""
+                with suppress(ValueError):
+                    moment = datetime.strptime(" ".join(parts.groups()), "%Y %m %d %H %M %S")
+                    return moment.isoformat() + fraction + zone
+        return None
+
+
+class MetadataExtractor:
+    def __init__(self) -> None:
+        self._stream = jvm.java_class("java.io.ByteArrayInputStream")
+        self._detect = jvm.java_class("com.drew.imaging.FileTypeDetector").detectFileType
+        self._read = jvm.java_class("com.drew.imaging.ImageMetadataReader").readMetadata
+
+    def read(self, content: Content) -> tuple[list[Directory], list[str]]:
+        """The directories, and what kept others from being read. Neither, for a type that has none."""
+        head = content.read(0, _HEAD_BYTES)
+        file_type = self._detect(self._stream(head))
+        type_name = file_type.name()
+        # Two letters pass for a bitmap, and a byte order mark for MP3.
+        is_text = (type_name == "Bmp" and b"\0" not in head) or head.startswith(codecs.BOM_UTF16_LE)
+        if type_name not in _READABLE_TYPES or is_text:
+            return [], []
+        failure = jvm.java_class("java.lang.Exception")
+        found, troubles = [], []
+        try:
+            found = self._directories(content, file_type)
+        except failure as error:
+            troubles.append(f"damaged {file_type.getName()} file: {error.getMessage() or 'it ends too soon'}")
+            if mended := sound_beginning(content.read(0, MEMORY_BYTES)):
+                with suppress(failure):
+                    found = self._directories(Content(mended), file_type)
+        found.append(jvm.java_class("com.drew.metadata.file.FileTypeDirectory")(file_type))
+        return list(map(Directory, found)), troubles
+
+    def _directories(self, content: Content, file_type: Any) -> list[Any]:
+        if content.data is not None:
+            return list(self._read(self._stream(content.data), content.size, file_type).getDirectories())
+        with path_to(content) as path, jvm.java_class("java.io.RandomAccessFile")(path, "r") as file:
+            if file_type.name() in _TIFF_TYPES:  # From a stream, all that comes before a directory would be held.
+                reader = jvm.java_class("com.drew.lang.RandomAccessFileReader")(file)
+                metadata = jvm.java_class("com.drew.imaging.tiff.TiffMetadataReader").readMetadata(reader)
+            else:
+                stream = jvm.java_class("java.io.FileInputStream")(file.getFD())
+                metadata = self._read(jvm.java_class("java.io.BufferedInputStream")(stream), content.size, file_type)
+            return list(metadata.getDirectories())

@@ -1,0 +1,45 @@
+from collections.abc import Iterable, Mapping
+
+from identifiers import Finding, Payload, Tool, ToolOptions
+from identifiers.images.metadata import Directory, MetadataExtractor
+from identifiers.java import jars, jvm
+
+
+class Exif(Tool):
+    """The metadata of pictures and videos, from metadata-extractor."""
+
+    properties = {
+        "Directory.Tag": "every tag, in metadata-extractor's words: `Exif IFD0.Model`, `JPEG.Image Width`",
+        "GPS.latitude": "decimal degrees north",
+        "GPS.longitude": "decimal degrees east",
+        "taken": "when the picture was taken, ISO 8601; with a time zone only if the camera recorded one",
+    }
+
+    class Options(ToolOptions, frozen=True):
+        directories: tuple[str, ...] = ()
+
+    def prepare(self) -> Mapping[str, str]:
+        jvm.prepare()
+        return {"metadata-extractor": jars.version_of("metadata-extractor")}
+
+    def load(self) -> None:
+        self._extractor = MetadataExtractor()
+        self._wanted = {name.lower() for name in self.options.directories}
+
+    def examine(self, payload: Payload) -> Iterable[Finding]:
+        directories, troubles = self._extractor.read(payload.content)
+        for directory in directories:
+            troubles += directory.errors()
+            if not self._wanted or directory.name.lower() in self._wanted:
+                yield from ((f"{directory.name}.{tag}", value) for tag, value in directory.tags())
+                yield from _derived(directory)
+        yield from (("warning", trouble) for trouble in dict.fromkeys(troubles))
+
+
+def _derived(directory: Directory) -> Iterable[Finding]:
+    if directory.name == "GPS" and (place := directory.place()):
+        for name, degrees in zip(("GPS.latitude", "GPS.longitude"), place, strict=True):
+            yield name, f"{degrees:z.7f}".rstrip("0").removesuffix(".")
+    # TIFF-based raw files keep the time in their first directory.
+    if directory.name in ("Exif SubIFD", "Exif IFD0") and (taken := directory.time_taken()):
+        yield "taken", taken
