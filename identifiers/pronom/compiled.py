@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from identifiers.pronom.sieve import Sieve
 
 _T = TypeVar("_T")
-_SHAPING_MODULES = ("model", "syntax", "parse", "compiled", "patterns", "clues", "sieve")
+_SHAPING_MODULES = ("model", "syntax", "paths", "parse", "compiled", "patterns", "clues", "sieve")
 """A change in any of these makes a new cache file."""
 
 

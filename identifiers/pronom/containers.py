@@ -1,32 +1,29 @@
-"""Container signatures: what a ZIP or OLE2 file is, by the files inside it."""
+"""Container signatures: what a ZIP, OLE2 or gzip file is, by the files inside it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cache
 
 import msgspec
 
 from identifiers.pronom.compiled import Tables
+from identifiers.pronom.inner_files import READERS
 from identifiers.pronom.matcher import SignatureMatcher
 from identifiers.pronom.model import ContainerSignature
-from identifiers.pronom.ole2 import CompoundFile
 from identifiers.pronom.paths import Paths
 from identifiers.pronom.subject import Subject
-from identifiers.pronom.zip_files import InnerFile, zip_files
 from identifiers.zips import Damage, Readable
 
 
 class ContainerMatcher:
     def __init__(self, tables: Tables, kind: str) -> None:
         self._signatures = msgspec.msgpack.decode(tables.container_signatures[kind], type=list[ContainerSignature])
-        self._inner_files = zip_files if kind == "ZIP" else self._ole2_files
+        self._inner_files = READERS[kind]
         self._asking: dict[str, list[int]] = defaultdict(list)
-        self._read = set()
         for number, signature in enumerate(self._signatures):
-            for path, content_signatures in signature.files.items():
+            for path in signature.files:
                 self._asking[path].append(number)
-                self._read.update([path] if content_signatures else [])
-        self._paths = Paths(self._asking)
+        read = (path for signature in self._signatures for path, tests in signature.files.items() if tests)
+        self._paths = Paths(self._asking, read)
         self._matchers = cache(self._make_matchers)
 
     def match(self, source: Readable, name: str, scan_bytes: int = 0) -> tuple[list[str], str]:
@@ -39,8 +36,8 @@ class ContainerMatcher:
                 for number in self._asking[file.path]:
                     if _satisfies(self._matchers(number, file.path), subject, file.whole):
                         satisfied[number].add(file.path)
-                if subject and not file.whole and file.path in self._read:
-                    caveat = f"{file.path} expands hugely, so container signatures saw only its start"
+                if not file.whole and file.path in self._paths.read:
+                    caveat = f"the inner file {file.path!r} expands hugely, so container signatures saw only its start"
         except Damage:
             return [], ""
         complete = (number for number, paths in satisfied.items() if len(paths) == len(self._signatures[number].files))
@@ -49,21 +46,6 @@ class ContainerMatcher:
 
     def _make_matchers(self, number: int, path: str) -> list[SignatureMatcher]:
         return [SignatureMatcher(signature) for signature in self._signatures[number].files[path]]
-
-    def _ole2_files(self, source: Readable, paths: Paths, name: str) -> Iterator[InnerFile]:
-        compound = CompoundFile(source)
-        unread = source.size
-        for entry in compound.entries():
-            if "\0" in entry.path:
-                raise Damage("DROID cannot read a name with a NUL")
-            if entry.is_stream and entry.path in self._read:
-                if (unread := unread - max(entry.size, 0)) < -source.size:
-                    raise Damage("streams share their sectors")
-                yield InnerFile(entry.path, compound.read(entry))
-            elif entry.path in paths.exact:
-                yield InnerFile(entry.path, None)
-            for path in paths.fitted_by(entry.path, name):
-                yield InnerFile(path, None)
 
 
 def _satisfies(matchers: list[SignatureMatcher], subject: Subject | None, whole: bool) -> bool:

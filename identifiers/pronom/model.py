@@ -67,7 +67,7 @@ class Format(msgspec.Struct, array_like=True, gc=False):
 
 class ContainerSignature(msgspec.Struct, array_like=True):
     kind: str
-    """ZIP or OLE2."""
+    """ZIP, OLE2 or GZIP."""
     puids: tuple[str, ...]
     files: dict[str, tuple[Signature, ...]]
     """Each path that must exist, and the signatures, if any, of which its content must match one."""

@@ -20,9 +20,10 @@ from identifiers.pronom.model import (
     SignatureError,
     Step,
 )
+from identifiers.pronom.paths import compile_glob
 from identifiers.pronom.syntax import parse_run
 
-CONTAINER_KINDS = ("ZIP", "OLE2")
+CONTAINER_KINDS = ("ZIP", "OLE2", "GZIP")
 _LARGEST_NUMBER = (1 << 31) - 1
 
 
@@ -88,11 +89,13 @@ def _kind(element: Element) -> str:
 
 def _files(element: Element) -> dict[str, tuple[Signature, ...]]:
     files = {
-        file.findtext("Path", ""): tuple(map(_signature, file.iter("InternalSignature")))
+        file.findtext("Path", "."): tuple(map(_signature, file.iter("InternalSignature")))
         for file in element.iterfind("Files/File")
     }
     if not files or "" in files:
         raise SignatureError(f"container signature {element.get('Id')} lacks a path")
+    for path in files:
+        compile_glob(path)
     return files
 
 

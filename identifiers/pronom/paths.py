@@ -11,8 +11,10 @@ _WILDCARDS = {"**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
 class Paths:
-    def __init__(self, paths: Iterable[str]) -> None:
+    def __init__(self, paths: Iterable[str], read: Iterable[str]) -> None:
         self.exact = frozenset(paths)
+        self.read = frozenset(read)
+        """Those whose content matters. The others need only exist."""
         self._globs = {path: compile_glob(path) for path in sorted(self.exact) if re.search(r"[*?[{\\]", path)}
         self._any_glob = re.compile("|".join(glob.pattern for glob in self._globs.values()) or "(?!)", re.DOTALL)
         self._named = [path for path in self._globs if path.startswith(_OWN_NAME)]

@@ -26,7 +26,7 @@ class Release(msgspec.Struct, frozen=True):
     binary: Path
     container: Path
     version: int
-    container_version: str
+    container_version: int
     """The date in the file's name, by which these files are known, or else the number inside it."""
     published: datetime.date | None
     digest: str
@@ -81,7 +81,7 @@ def read_release(folder: Path) -> Release:
         binary,
         container,
         _number(attributes, "Version"),
-        dated[0] if dated else container_attributes.get("signatureVersion", ""),
+        int(dated[0]) if dated else _number(container_attributes, "signatureVersion"),
         _date(attributes.get("DateCreated", "")),
         digest.hexdigest(),
     )
@@ -112,18 +112,17 @@ def _stored(name: str) -> Path:
 
 
 def _store(name: str, files: Mapping[str, bytes]) -> None:
-    """The folder appears whole or not at all. Call it with the lock held."""
+    """A new folder appears whole or not at all; one that exists is mended. Call it with the lock held."""
     import shutil
 
     folder = pronom_dir() / "releases" / name
-    if not folder.is_dir():
-        partial = folder.with_name(".partial")
-        shutil.rmtree(partial, ignore_errors=True)
-        partial.mkdir(parents=True)
+    target = folder if folder.is_dir() else folder.with_name(".partial")
+    if target != folder:
+        shutil.rmtree(target, ignore_errors=True)
+        target.mkdir(parents=True)
     for file, data in files.items():
-        write_atomically((folder if folder.is_dir() else partial) / file, data)
-    if not folder.is_dir():
-        partial.rename(folder)
+        write_atomically(target / file, data)
+    target.rename(folder)
 
 
 def _root(path: Path) -> tuple[str, dict[str, str]]:

@@ -5,9 +5,7 @@ from identifiers import Finding, Payload, Tool, ToolOptions
 from identifiers.pronom import releases
 from identifiers.pronom.compiled import load_sieve, load_tables
 from identifiers.pronom.engine import Answer, Engine
-
-UNKNOWN_TYPE = "application/octet-stream"
-NO_MATCH = (("mime", UNKNOWN_TYPE), ("puid", "fmt/0"))
+from identifiers.pronom.findings import NO_MATCH, file_name, format_findings
 
 
 class Droid(Tool):
@@ -34,7 +32,7 @@ class Droid(Tool):
         return {
             "engine": "archiventory's own engine on DROID's signature files, not DROID itself",
             "signatures": release.name,
-            "container_signatures": release.container_version,
+            "container_signatures": str(release.container_version),
             "digest": release.digest,
         }
 
@@ -45,14 +43,12 @@ class Droid(Tool):
     def examine(self, payload: Payload) -> Iterable[Finding]:
         if not payload.content.size:
             return (*NO_MATCH, ("empty", "true"))
-        name = _path_of(payload.name) if payload.is_url else payload.name
+        name = file_name(payload)
         return self._findings(self._engine.identify(payload.content, name), bool(name) and not payload.is_url)
 
     def _describe(self, answer: Answer, has_file_name: bool) -> tuple[Finding, ...]:
-        findings: list[Finding] = [] if answer.puids else [*NO_MATCH]
-        for puid in answer.puids:
-            known = self._engine.formats.get(puid)
-            findings += [("mime", known.mime if known and known.mime else UNKNOWN_TYPE), ("puid", puid)]
+        formats = self._engine.formats
+        findings = format_findings({puid: formats[puid].mime if puid in formats else "" for puid in answer.puids})
         if answer.guesses:
             findings.append(("puid_by_extension", " ".join(answer.guesses)))
         if answer.extension_mismatch and has_file_name:
@@ -60,8 +56,3 @@ class Droid(Tool):
         if answer.caveat:
             findings.append(("warning", answer.caveat))
         return tuple(findings)
-
-
-def _path_of(url: str) -> str:
-    """Without the host, lest example.com pass for a DOS program."""
-    return url.partition("#")[0].partition("?")[0].partition("://")[2].partition("/")[2]

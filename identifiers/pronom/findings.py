@@ -1,0 +1,27 @@
+"""What the tools that give PUIDs have in common."""
+
+from collections.abc import Mapping
+
+from identifiers.tool import Finding, Payload
+
+_UNKNOWN_TYPE = "application/octet-stream"
+NO_MATCH = (("mime", _UNKNOWN_TYPE), ("puid", "fmt/0"))
+OTHER_PROGRAMS_PROPERTIES = {
+    "mime": "the first MIME type of each format",
+    "puid": "each format that the program names; fmt/0 if it names none",
+    "by_extension": "true if the program went by the name alone",
+}
+
+
+def format_findings(types: Mapping[str, str]) -> list[Finding]:
+    """A pair of findings for each PUID and its MIME type, which may be empty."""
+    pairs = ((("mime", mime or _UNKNOWN_TYPE), ("puid", puid)) for puid, mime in types.items())
+    return [finding for pair in pairs for finding in pair] or [*NO_MATCH]
+
+
+def file_name(payload: Payload) -> str:
+    """The last part of the name. Of a URL only the path counts, lest example.com pass for a DOS program."""
+    name = payload.name
+    if payload.is_url:
+        name = name.partition("#")[0].partition("?")[0].partition("://")[2].partition("/")[2]
+    return name.rpartition("/")[2]

@@ -1,0 +1,99 @@
+"""The files in a container that signatures ask about. Each reader raises Damage where DROID would give up."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from identifiers.content import Content
+from identifiers.pronom.ole2 import CompoundFile
+from identifiers.pronom.paths import Paths
+from identifiers.zips import Damage, Entry, Readable, decoders, find_directory, read_entry
+from identifiers.zips.unpacking import Unpacking
+
+_METHODS = (0, 8, 9, 12)
+"""Stored, Deflate, Deflate64 and bzip2."""
+_FREE_BYTES = 4 << 20
+_BYTES_PER_STORED_BYTE = 8
+_LEAST_BYTES = 1 << 16
+_LEAST_STREAM_BYTES = 512
+
+
+class InnerFile(NamedTuple):
+    path: str
+    content: Content | None
+    """None where only its existence is known."""
+    whole: bool = True
+
+
+def zip_files(source: Readable, paths: Paths, name: str) -> Iterator[InnerFile]:
+    budget = _budget(source)
+    # Small entries first, lest a big one use up their share.
+    for path, entry in sorted(_wanted(source, paths, name).items(), key=lambda item: item[1].size):
+        if entry.method not in _METHODS:
+            raise Damage(f"DROID cannot read compression method {entry.method}")
+        content, whole = _start_of(read_entry(source, entry, verify=False), max(budget, _LEAST_BYTES))
+        budget -= content.size
+        yield InnerFile(path, content, whole)
+
+
+def ole2_files(source: Readable, paths: Paths, name: str) -> Iterator[InnerFile]:
+    compound = CompoundFile(source)
+    budget = 2 * source.size
+    for entry in compound.entries():
+        _check_name(entry.path)
+        if entry.is_stream and entry.path in paths.read:
+            if (budget := budget - max(entry.size, _LEAST_STREAM_BYTES)) < 0:
+                raise Damage("the streams are bigger than the file")
+            yield InnerFile(entry.path, compound.read(entry))
+        elif entry.path in paths.exact:
+            yield InnerFile(entry.path, None)
+        for path in paths.fitted_by(entry.path, name):
+            yield InnerFile(path, None)
+
+
+def gzip_files(source: Readable, paths: Paths, name: str) -> Iterator[InnerFile]:
+    """Every path stands for the one stream."""
+    content, whole = _start_of(iter(Unpacking(decoders.gzip, source, 0, source.size)), _budget(source))
+    for path in paths.exact:
+        yield InnerFile(path, content, whole)
+
+
+READERS = {"ZIP": zip_files, "OLE2": ole2_files, "GZIP": gzip_files}
+
+
+def _wanted(source: Readable, paths: Paths, name: str) -> dict[str, Entry]:
+    if (directory := find_directory(source)) is None:
+        raise Damage("the ZIP has no central directory")
+    exact: dict[str, Entry] = {}
+    fitting: dict[str, Entry] = {}
+    for entry in directory:
+        path = entry.name.decode(errors="replace")
+        if path in paths.exact:
+            exact[path] = entry
+        if not path.endswith("/"):
+            _check_name(path)
+            for pattern in paths.fitted_by(path, name):
+                fitting.setdefault(pattern, entry)
+    return fitting | exact
+
+
+def _check_name(path: str) -> None:
+    if "\0" in path:
+        raise Damage("DROID cannot read a name with a NUL")
+
+
+def _budget(source: Readable) -> int:
+    """How far a container's files are expanded, all together, so that a bomb costs no time."""
+    return _FREE_BYTES + _BYTES_PER_STORED_BYTE * source.size
+
+
+def _start_of(chunks: Iterator[bytes], count: int) -> tuple[Content, bool]:
+    """About `count` bytes, and whether they are all."""
+    return Content.collect(_first(chunks, count)), not any(chunks)
+
+
+def _first(chunks: Iterator[bytes], count: int) -> Iterator[bytes]:
+    """Whole chunks, until there are `count` bytes."""
+    for chunk in chunks:
+        yield chunk
+        if (count := count - len(chunk)) <= 0:
+            return
