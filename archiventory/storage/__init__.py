@@ -8,7 +8,12 @@ from archiventory.storage.uris import public_uri, scheme_of
 
 __all__ = ["FileInfo", "NotFound", "Outage", "StorageError", "Store", "is_remote", "public_uri", "store_for"]
 
-_STORES = {"file": "local:LocalStore"}
+_STORES = {
+    "file": "local:LocalStore",
+    **dict.fromkeys(("hdfs", "webhdfs", "viewfs"), "hdfs:HdfsStore"),
+    **dict.fromkeys(("s3", "s3a"), "s3:S3Store"),
+    **dict.fromkeys(("http", "https"), "web:WebStore"),
+}
 
 
 def is_remote(uri: str) -> bool:

@@ -1,6 +1,7 @@
 """This machine's files."""
 
 import contextlib
+import errno
 import glob
 import io
 import os
@@ -11,11 +12,13 @@ from typing import IO, TYPE_CHECKING, BinaryIO
 from urllib.parse import unquote, urlsplit
 
 from archiventory.storage.store import FileInfo, NotFound, StorageError, Store
+from archiventory.storage.uris import scheme_of
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
 UNFINISHED_PREFIX = "_unfinished-"
+"""Starts the name of a file that `put` is still writing. Hadoop and Hive ignore such names."""
 
 
 def local_path(uri: str) -> str:
@@ -107,3 +110,22 @@ class LocalStore(Store):
     def delete(self, uri: str) -> None:
         with _as_storage_error(f"cannot remove {uri}: "), contextlib.suppress(FileNotFoundError):
             os.unlink(local_path(uri))
+
+    def delete_tree(self, uri: str) -> None:
+        with _as_storage_error(f"cannot remove {uri}: "), contextlib.suppress(FileNotFoundError):
+            shutil.rmtree(local_path(uri))
+
+    def move(self, source: str, target: str) -> bool:
+        if scheme_of(target) != "file":
+            return False
+        with _as_storage_error(f"cannot move {source} to {target}: "):
+            os.makedirs(os.path.dirname(local_path(target)), exist_ok=True)
+            with open(local_path(source), "rb") as file:
+                os.fsync(file.fileno())
+            try:
+                os.replace(local_path(source), local_path(target))
+            except OSError as error:
+                if error.errno != errno.EXDEV:
+                    raise
+                return False
+        return True

@@ -12,7 +12,11 @@ class NotFound(StorageError):
     """There is no such file."""
 
 
-class Outage(StorageError):
+class Interruption(StorageError):
+    """A failure that may pass, such as a dropped connection. A store tries again a few times before it raises this."""
+
+
+class Outage(Interruption):
     """The service is down, not just this file. A cluster task fails on it, so that it is tried again."""
 
 
@@ -52,3 +56,15 @@ class Store:
     def delete(self, uri: str) -> None:
         """Remove a file, if it is there."""
         raise NotImplementedError
+
+    def delete_tree(self, uri: str) -> None:
+        """Remove a folder with all that is in it, if it is there."""
+        raise NotImplementedError
+
+    def move(self, source: str, target: str) -> bool:
+        """Rename a file, making folders and replacing the target. False, with nothing moved, if it must be copied."""
+        return False
+
+    def environment(self) -> dict[str, str]:
+        """The variables that another machine needs to reach this store as we do. They may hold credentials."""
+        return {}

@@ -6,7 +6,7 @@ _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
 # A password may hold a raw / ? or #. Then the text after its colon is no port number.
 _USER = re.compile(r"[^/?#@:\[]*:(?![0-9]*(?:[/?#]|$))[^@]*@(?:[^/?#]*@)?|[^/?#]*@")
 # In these, ? # and % are ordinary characters of a name.
-_LITERAL_SCHEMES = ("file", "hdfs", "viewfs", "s3", "s3a")
+_LITERAL_SCHEMES = ("file", "hdfs", "webhdfs", "viewfs", "s3", "s3a")
 _SECRET = re.compile(
     r"sig|token|key|secret|pass|pwd|auth|cred|hmac|hash|md5|session|jwt|ticket|code|policy|expir|delegation|^[^=]*$",
     re.IGNORECASE,
@@ -36,6 +36,6 @@ def public_uri(uri: str) -> str:
 
 
 def split(uri: str) -> tuple[str, str]:
-    """The authority and the path of a URI whose path is literal. The path has no slash at either end."""
+    """The authority and the path of a URI whose path is literal. The slash between them belongs to neither."""
     authority, _, path = public_uri(uri).partition("://")[2].partition("/")
-    return authority, path.strip("/")
+    return authority, path
