@@ -1,6 +1,7 @@
 """A Tika server that the user runs, through the `tika` client."""
 
 import os
+from functools import cached_property
 from typing import BinaryIO
 from urllib.parse import quote
 
@@ -33,9 +34,13 @@ class TikaServer:
             raise MissingRequirement(f"{self._shown_url} is not a Tika server; mend `server` in the settings")
         return answer.removeprefix("Apache Tika ")
 
+    @cached_property
+    def _detector(self) -> str:
+        return "/detect/stream" if self.version().startswith(("1.", "2.", "3.")) else "/detect"
+
     def detect(self, content: Content, name: str) -> str:
         hint = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"} if name else {}
-        return self._call("put", "/detect/stream", content.open() if content.data is None else content.data, hint)
+        return self._call("put", self._detector, content.open() if content.data is None else content.data, hint)
 
     def _call(self, verb: str, service: str, body: bytes | BinaryIO | None, headers: dict[str, str]) -> str:
         try:

@@ -1,6 +1,5 @@
 """metadata-extractor, the Java library, behind a Python face."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,6 +18,8 @@ _READABLE_TYPES = _TIFF_TYPES | {
     *("Jpeg", "Png", "Gif", "Bmp", "Ico", "Pcx", "WebP", "Psd", "Eps", "Heif", "Avif", "Raf", "Crx"),
     *("Avi", "Wav", "QuickTime", "Mp4", "Mp3"),
 }
+# It takes two letters for a bitmap, any PostScript for EPS, and a byte order mark for MP3.
+_CONFIRMATIONS = {"Bmp": rb"(BA.{12})?.{15}\0\0\0", "Eps": rb"\xc5|.*EPSF", "Mp3": rb"(?!\xff\xfe)"}
 # For the original, then the digitized picture: the tags of the time, its fraction of a second, and its zone.
 _TIME_TAGS = ((0x9003, 0x9291, 0x9011), (0x9004, 0x9292, 0x9012))
 _TIME = re.compile(r"(\d{4})\D(\d\d)\D(\d\d)\D(\d\d)\D(\d\d)\D(\d\d)", re.ASCII)
@@ -72,9 +73,7 @@ class MetadataExtractor:
         head = content.read(0, _HEAD_BYTES)
         file_type = self._detect(self._stream(head))
         type_name = file_type.name()
-        # Two letters pass for a bitmap, and a byte order mark for MP3.
-        is_text = (type_name == "Bmp" and b"\0" not in head) or head.startswith(codecs.BOM_UTF16_LE)
-        if type_name not in _READABLE_TYPES or is_text:
+        if type_name not in _READABLE_TYPES or not re.match(_CONFIRMATIONS.get(type_name, b""), head, re.DOTALL):
             return [], []
         failure = jvm.java_class("java.lang.Exception")
         found, troubles = [], []

@@ -13,6 +13,8 @@ _PARSERS = (
     "microsoft.rtf.RTFParser",
     "odf.OpenDocumentParser",
 )
+_ENCRYPTED_OOXML = "application/x-tika-ooxml-protected"
+_UNKNOWN_OLE2 = "application/x-tika-msoffice"
 # Tika's keys for each property. The first that has a value counts.
 _KEYS = {
     "title": ("dc:title",),
@@ -56,7 +58,9 @@ class Document(Tool):
         context.set(_tika("parser.Parser"), _tika("parser.EmptyParser").INSTANCE)  # For embedded files.
         with jvm.tika_stream(payload.content) as stream:
             kind = str(self._detector.detect(stream, metadata, context).getBaseType())
-            if kind not in self._parsers:
+            if kind == _ENCRYPTED_OOXML:
+                return [("encrypted", "true")]
+            if kind == _UNKNOWN_OLE2 or kind not in self._parsers:
                 return []
             metadata.set("Content-Type", kind)
             outcome = _parse(self._parsers[kind], stream, metadata, context)
