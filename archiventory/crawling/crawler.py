@@ -49,6 +49,10 @@ class CrawlCounts(msgspec.Struct):
     links: Counter[Outcome] = msgspec.field(default_factory=Counter)
     images: Counter[Outcome] = msgspec.field(default_factory=Counter)
 
+    @property
+    def errors(self) -> int:
+        return self.links["errors"] + self.images["errors"]
+
 
 def start_url(typed: str) -> str:
     typed = typed.strip()
@@ -91,7 +95,7 @@ class _Crawler:
     def __init__(self, scope: Scope, connections: int, client: Client, capture: Capture, report: Report) -> None:
         self._scope, self._connections = scope, connections
         self._client, self._capture, self._report = client, capture, report
-        self._counts = CrawlCounts(Counter(), Counter())
+        self._counts = CrawlCounts()
         self._sites = {site_of(scope.start)}
         self._requested: set[str] = set()
         self._pages_taken_for_images: set[str] = set()

@@ -1,0 +1,98 @@
+"""Get members out of their containers. Each distinct payload is stored once, as DIR/SHA256.EXTENSION.
+
+An INPUT may be a saved inventory: it stands for its inputs, and its offsets let single records be fetched by seeking.
+Types are decided by content. A member is taken if it has any of the types given, and any of the identifiers given.
+
+examples:
+  archiventory extract crawls/ --mime application/pdf --to pdfs
+  archiventory extract crawls/ --mime 'image/*' --to images --catalogue postgresql://curator@localhost/archive
+  archiventory extract inventory --identifier a.warc.gz/20130522085321/http://example.org/ --to - | less
+  archiventory query inventory "SELECT identifier FROM members WHERE puid = 'fmt/0'" |
+      archiventory extract inventory --identifier - --to unknown
+"""
+
+import argparse
+import sys
+
+from archiventory.cli import options
+from archiventory.errors import FINISHED_WITH_ERRORS, UsageError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_input_options(parser.add_argument_group("inputs"))
+
+    add = parser.add_argument_group("members (default: all)").add_argument
+    add("--mime", type=options.names, action="extend", metavar="GLOB", help="such as application/pdf or 'image/*'")
+    add("--puid", type=options.names, action="extend", metavar="PUID", help="such as fmt/18")
+    add("--identifier", action="append", metavar="ID", help="- reads them from standard input, as `query` writes them")
+
+    add = parser.add_argument_group("output").add_argument
+    add("--to", required=True, metavar="DIR", help="a folder; - writes a single member to standard output")
+    add_catalogue_option(parser)
+    add("-q", "--quiet", action="store_true", help="no progress and no counts")
+
+    group = parser.add_argument_group("running")
+    add = group.add_argument
+    add("--tools", type=options.names, action="extend", metavar="A,B", help="asked in turn for the type")
+    options.add_settings_options(group)
+    add("--num-cores", type=options.positive, metavar="N", help="the most workers")
+
+
+def add_catalogue_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--catalogue", metavar="URL", help="a PostgreSQL, MySQL or SQLite database (default: DIR/catalogue.sqlite)"
+    )
+
+
+def local_folder(typed: str, option: str) -> str:
+    import os
+
+    from archiventory.storage import is_remote
+    from archiventory.storage.local import local_path
+
+    if not typed or is_remote(typed) or os.path.isfile(local_path(typed)):
+        raise UsageError(f"{option} takes a folder on this machine")
+    return local_path(typed)
+
+
+def run(args: argparse.Namespace) -> int:
+    from msgspec.structs import asdict
+
+    from archiventory.console.harvest import show_counts, show_trouble
+    from archiventory.extraction import extract, sources
+    from archiventory.extraction.choice import choose_types
+    from archiventory.extraction.finds import Job
+
+    if [] in (args.mime, args.puid):
+        raise UsageError("--mime and --puid need a value")
+    if args.to == "-" and args.catalogue:
+        raise UsageError("--to - keeps no catalogue")
+    folder = "" if args.to == "-" else local_folder(args.to, "--to")
+    types, identifiers = choose_types(args.mime or (), args.puid or ()), _identifiers(args.identifier)
+    inputs, settings = options.inputs_from(args), options.settings_from(args)
+    if inventory := sources.inventory_among(inputs):
+        if args.depth or args.zip_code_page:
+            raise UsageError("an inventory is read with the --depth and --zip-code-page of its scan")
+        settings, chosen = sources.as_scanned(settings, inventory), sources.inventoried_sources(inventory, identifiers)
+    else:
+        chosen = sources.named_sources(inputs, identifiers, outside=folder)
+    plan = extract.typing_plan(settings, types, names_files=bool(folder))
+    job = Job(chosen, plan, types, show_trouble, identifiers, args.num_cores, args.quiet)
+    if folder:
+        counts = extract.extract_to_folder(job, folder, args.catalogue)
+        if not args.quiet:
+            show_counts("Members", asdict(counts))
+    else:
+        counts = extract.extract_to_stream(job, sys.stdout.buffer)
+    return FINISHED_WITH_ERRORS if counts.errors else 0
+
+
+def _identifiers(given: list[str] | None) -> list[str] | None:
+    from archiventory.extraction.choice import read_identifiers
+
+    if given is None:
+        return None
+    if "-" in given and sys.stdin.isatty():
+        raise UsageError("--identifier - reads standard input, but nothing is piped in")
+    piped = read_identifiers(sys.stdin.buffer) if "-" in given else []
+    return list(dict.fromkeys([*(typed for typed in given if typed != "-"), *piped]))

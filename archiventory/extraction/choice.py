@@ -1,0 +1,66 @@
+"""Which members are wanted."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from typing import BinaryIO
+
+import msgspec
+
+from archiventory.errors import UsageError
+from archiventory.rows import clean, spreadsheet_text, unescape
+
+_PUID = re.compile(r"[a-z][a-z-]*/[0-9]+")
+
+
+class Types(msgspec.Struct, frozen=True):
+    """A member is wanted if it has any one of these types, or if there are none."""
+
+    mimes: tuple[str, ...] = ()
+    """Globs, in lower case."""
+    puids: tuple[str, ...] = ()
+
+    def has_mime(self, mimes: Iterable[str]) -> bool:
+        return any(fnmatchcase(mime.lower(), pattern) for mime in mimes for pattern in self.mimes)
+
+
+def choose_types(mimes: Iterable[str], puids: Iterable[str]) -> Types:
+    types = Types(tuple(mime.lower() for mime in mimes), tuple(puid.lower() for puid in puids))
+    for mime in types.mimes:
+        if "/" not in mime and "*" not in mime:
+            raise UsageError(f"--mime {mime}: give a whole type, such as application/pdf, or a glob: '*{mime}*'")
+    for puid in types.puids:
+        if not _PUID.fullmatch(puid):
+            raise UsageError(f"--puid {puid}: a PUID looks like fmt/18 or x-fmt/111")
+    return types
+
+
+def spellings(typed: str) -> set[str]:
+    """The identifiers that a text may mean: itself, a field of a row, or a cell that was made safe for spreadsheets."""
+    exact = clean(typed)
+    is_guarded = exact.startswith("'") and spreadsheet_text(exact[1:]) == exact
+    return {exact, unescape(exact), exact[is_guarded:]}
+
+
+def read_identifiers(stream: BinaryIO) -> list[str]:
+    """From the CSV that `query` writes, from rows, or from a plain list."""
+    text = stream.read().decode("utf-8-sig", "surrogateescape")
+    if "\0" in text:
+        raise UsageError("the identifiers are not UTF-8 text (they may be UTF-16)")
+    lines = text.lstrip("\r\n").split("\n")
+    header = [name.strip('" \r').lower() for name in lines[0].split(",")]
+    if "identifier" in header:
+        return _column(text.lstrip("\r\n"), header.index("identifier"))
+    fields = (line.removesuffix("\r").partition("\t")[0] for line in lines)
+    return [field for field in fields if field.strip() and field.lower() != "identifier"]
+
+
+def _column(text: str, number: int) -> list[str]:
+    csv.field_size_limit(len(text))
+    try:
+        records: Sequence[list[str]] = list(csv.reader(io.StringIO(text, newline=""), strict=True))
+    except csv.Error as error:
+        raise UsageError(f"the identifiers have a CSV header, but are not CSV: {error}") from error
+    return [record[number] for record in records[1:] if len(record) > number and record[number]]

@@ -1,0 +1,104 @@
+"""Loads Openverse's image TSV into PostgreSQL, by Openverse's rules for cleaning and merging."""
+
+import argparse
+import contextlib
+import sys
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from archiventory.errors import UsageError
+from archiventory.storage import StorageError, public_uri, store_for
+from archiventory.views.loaders import PartlyLoaded
+from archiventory.views.loaders.openverse_tsv import TsvReader, looks_like_tsv
+from archiventory.views.openverse_columns import COLUMNS, REQUIRED
+
+_NAMES = ", ".join(COLUMNS)
+_MERGES = {
+    "meta_data": """coalesce(
+        jsonb_strip_nulls(kept.meta_data) || jsonb_strip_nulls(excluded.meta_data), excluded.meta_data, kept.meta_data)""",
+    "tags": """coalesce(
+        (SELECT jsonb_agg(DISTINCT tag) FROM jsonb_array_elements(kept.tags || excluded.tags) AS tag),
+        excluded.tags, kept.tags)""",
+}
+_LATER_ROW = """DELETE FROM incoming WHERE line IN (
+    SELECT line FROM (SELECT line, row_number() OVER (PARTITION BY {key} ORDER BY line DESC) AS age FROM incoming) AS aged
+    WHERE age > 1)"""
+# Without a provider a row has no key, and would be added again by every load.
+_CLEANING = {
+    "lacking a required column": f"DELETE FROM incoming WHERE num_nulls(provider, {', '.join(REQUIRED)}) > 0",
+    "with a repeated foreign identifier": _LATER_ROW.format(key="provider, foreign_identifier"),
+    "whose URL belongs to another image": """DELETE FROM incoming USING {table} AS kept WHERE kept.url = incoming.url
+        AND (kept.provider, kept.foreign_identifier) IS DISTINCT FROM (incoming.provider, incoming.foreign_identifier)""",
+    "with a repeated URL": _LATER_ROW.format(key="url"),
+}
+
+
+def applies(args: argparse.Namespace) -> bool:
+    if args.format or args.inventory == "-":
+        return bool(args.format)
+    try:
+        with store_for(args.inventory).open(args.inventory) as stream:
+            return looks_like_tsv(stream)
+    except StorageError:
+        return False
+
+
+def load(args: argparse.Namespace) -> str:
+    from archiventory.database import open_database, shown
+
+    if args.collection or args.only or args.require or args.prefix:
+        raise UsageError("an Openverse TSV is loaded whole; of the options only --table applies")
+    if not args.url.lower().startswith("postgres"):
+        raise UsageError("an Openverse TSV is loaded into PostgreSQL; give a postgresql:// URL")
+    name = args.table or "image"
+    with open_database(args.url) as engine, engine.begin() as connection, _opened(args.inventory) as stream:
+        from psycopg.sql import Identifier
+
+        cursor = connection.connection.cursor()
+        table = Identifier(name).as_string()
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [f"archiventory {name}"])
+        if cursor.execute("SELECT to_regclass(%s)", [table]).fetchone() == (None,):
+            cursor.execute(_creation(table))
+        columns = ", ".join(f"{column} {kind}" for column, kind in COLUMNS.items())
+        cursor.execute(f"CREATE TEMP TABLE incoming (line bigint, {columns}) ON COMMIT DROP")
+        reader = TsvReader(public_uri(args.inventory))
+        with cursor.copy(f"COPY incoming (line, {_NAMES}) FROM STDIN") as copy:
+            for record in reader.records(stream):
+                copy.write_row(record)
+        cursor.execute("ANALYZE incoming")
+        dropped = {cause: cursor.execute(query.format(table=table)).rowcount for cause, query in _CLEANING.items()}
+        loaded = cursor.execute(_upsert(table)).rowcount
+    dropped["malformed"] = len(reader.malformed)
+    causes = ", ".join(f"{count:,} {cause}" for cause, count in dropped.items() if count)
+    closing = f"Loaded {loaded:,} images into {name} in {shown(engine.url)}." + (
+        f" Left out: {causes}." if causes else ""
+    )
+    if reader.malformed:
+        raise PartlyLoaded("\n".join([*reader.malformed, closing]))
+    return closing
+
+
+@contextlib.contextmanager
+def _opened(uri: str) -> Iterator[BinaryIO]:
+    with contextlib.nullcontext(sys.stdin.buffer) if uri == "-" else store_for(uri).open(uri) as stream:
+        yield stream
+
+
+def _creation(table: str) -> str:
+    columns = ", ".join(f"{name} {kind}{' NOT NULL' * (name in ('url', 'license'))}" for name, kind in COLUMNS.items())
+    # A hash index, since a B-tree refuses the longest URLs that the column takes.
+    return f"""
+        CREATE TABLE {table} (
+            identifier uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+            created_on timestamptz NOT NULL, updated_on timestamptz NOT NULL, {columns},
+            last_synced_with_source timestamptz, removed_from_source boolean NOT NULL, EXCLUDE USING hash (url WITH =));
+        CREATE UNIQUE INDEX ON {table} (provider, md5(foreign_identifier))"""
+
+
+def _upsert(table: str) -> str:
+    merged = ", ".join(f"{name} = {_MERGES.get(name, f'coalesce(excluded.{name}, kept.{name})')}" for name in COLUMNS)
+    return f"""
+        INSERT INTO {table} AS kept ({_NAMES}, created_on, updated_on, last_synced_with_source, removed_from_source)
+        SELECT {_NAMES}, now(), now(), now(), false FROM incoming
+        ON CONFLICT (provider, md5(foreign_identifier)) DO UPDATE SET {merged},
+            updated_on = now(), last_synced_with_source = now(), removed_from_source = false"""

@@ -1,0 +1,75 @@
+"""Reads Openverse's image TSV, so that a malformed row is named by its line and costs only itself."""
+
+import io
+import re
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import msgspec
+
+from archiventory.errors import ArchiventoryError
+from archiventory.rows import unescape
+from archiventory.views.openverse_columns import COLUMNS, LONGEST, NULL
+
+MOST_MALFORMED = 10
+
+_SNIFFED_BYTES = 1 << 16
+_INTEGER = re.compile(r" *[+-]?[0-9]{1,10} *")
+_BOOLEANS = ("t", "f", "true", "false")
+_JSON = {"meta_data": msgspec.json.Decoder(dict), "tags": msgspec.json.Decoder(list)}
+_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+_JSON_NUL = re.compile(r"(?<!\\)(?:\\\\)*\\u0000")
+
+
+def looks_like_tsv(stream: BinaryIO) -> bool:
+    """An inventory's rows have exactly four fields."""
+    start = stream.read(_SNIFFED_BYTES)
+    return b"\0" not in start and any(line.count(b"\t") == len(COLUMNS) - 1 for line in start.splitlines())
+
+
+class TsvReader:
+    def __init__(self, name: str) -> None:
+        self._name = "standard input" if name == "-" else name
+        self.malformed: list[str] = []
+        """A message for each row that was left out."""
+
+    def records(self, stream: BinaryIO) -> Iterator[list[int | str | None]]:
+        """Each is the number of its line, then its fields."""
+        for number, line in enumerate(io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape"), 1):
+            if not line.strip():
+                continue
+            try:
+                yield [number, *_fields(line.removesuffix("\n"))]
+            except ValueError as error:
+                self.malformed.append(f"{self._name}, line {number}: {error}")
+                if len(self.malformed) > MOST_MALFORMED:
+                    heading = f"more than {MOST_MALFORMED} rows are malformed, so nothing was loaded:"
+                    raise ArchiventoryError("\n".join([heading, *self.malformed])) from None
+
+
+def _fields(line: str) -> list[str | None]:
+    if _NOT_TEXT.search(line):
+        raise ValueError("it is not UTF-8 text")
+    fields = [None if field in (NULL, "") else unescape(field) for field in line.split("\t")]
+    if len(fields) != len(COLUMNS):
+        raise ValueError(f"it has {len(fields)} tab-separated fields, not {len(COLUMNS)}")
+    if fields[:3] == list(COLUMNS)[:3]:
+        raise ValueError("it is a header")
+    for name, field in zip(COLUMNS, fields, strict=True):
+        if field is not None and (fault := _fault(name, field)):
+            raise ValueError(f"{name} {fault}")
+    return fields
+
+
+def _fault(name: str, field: str) -> str:
+    if name in LONGEST:
+        return f"is longer than {LONGEST[name]} characters" if len(field) > LONGEST[name] else ""
+    if COLUMNS[name] == "integer":
+        return "" if _INTEGER.fullmatch(field) and abs(int(field)) < 1 << 31 else "is not a 32-bit integer"
+    if COLUMNS[name] == "boolean":
+        return "" if field.lower() in _BOOLEANS else "is not t or f"
+    try:
+        _JSON[name].decode(field)
+    except (msgspec.DecodeError, RecursionError) as error:
+        return f"is not the JSON that it should be: {error}"
+    return "holds a NUL character" if _JSON_NUL.search(field) else ""
