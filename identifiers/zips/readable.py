@@ -47,6 +47,10 @@ class StreamBytes:
                 at = offset - self._start
         return self._block[at : at + length]
 
+    def forget(self) -> None:
+        """Call this when something else is going to move the stream."""
+        self._block = b""
+
     def _load(self, offset: int, length: int) -> None:
         end = self._start + len(self._block)
         if self._block and self._start <= offset <= end + CHUNK_BYTES:

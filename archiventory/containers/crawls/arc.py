@@ -1,0 +1,36 @@
+"""The header lines of ARC records, versions 1 and 2."""
+
+import re
+
+from archiventory.containers.crawls.header import Dialect, Header
+from archiventory.containers.cursor import Cursor
+from archiventory.containers.visit import Visit
+from identifiers.zips.readable import Cut
+
+# The URL and the type may hold spaces, so the address and the date between them are what tells the fields apart.
+_LINE = (
+    rb"(?>([^\n\0]{1,16384}?) (?:[0-9a-fA-F.:]{0,45}|-|[\w.-]{1,64}) (\d{12,17}|\d{8}) )"
+    rb"(?=([^\n]{0,4096}+)\n)(?:[^\n]* )?(\d{1,18}) {0,8}\r?\n"
+)
+_KNOWN_SCHEME = rb"(?=(?i:https?|ftp|dns|whois|filedesc):)"
+_ANY_SCHEME = rb"(?=[a-zA-Z][a-zA-Z0-9+.-]{0,31}:)"
+# In the middle of a line, `ttp:` is a length that is wrong and not a scheme.
+_START = re.compile(rb"(?:%b|(?<![^\n])%b)%b" % (_KNOWN_SCHEME, _ANY_SCHEME, _LINE))
+_LATER_START = re.compile(rb"(?<![^\n\0])" + _ANY_SCHEME + _LINE)
+
+
+def _read_header(cursor: Cursor, visit: Visit) -> Header:
+    match = _START.match(cursor.buffer, cursor.at) or _LATER_START.match(cursor.buffer, cursor.at)
+    if not match:
+        cursor.skip(1)
+        raise Cut("a record's header is cut short")
+    cursor.at = match.end()
+    if len(match[0]) > visit.limits.header_bytes:
+        cursor.search(_LATER_START)
+        raise visit.header_too_big()
+    url, date, rest, length = match.groups()
+    content_type = rest.partition(b" ")[0] if b" " in rest and not rest.startswith(b"no-type") else b""
+    return Header("warcinfo" if url.startswith(b"filedesc:") else "response", int(length), url, date, content_type)
+
+
+ARC = Dialect(_START, _LATER_START, b"\n", _read_header)

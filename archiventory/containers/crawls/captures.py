@@ -1,0 +1,112 @@
+"""Makes a member of a record."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from archiventory.containers.crawls.body import Body
+from archiventory.containers.crawls.header import Header, text
+from archiventory.containers.crawls.http import Response, read_response
+from archiventory.containers.cursor import Cursor
+from archiventory.containers.member import Member
+from archiventory.containers.visit import TooBig, Visit, error, warning
+from identifiers import Content, Finding, Payload
+
+MEMBER_TYPES = frozenset(("response", "resource", "conversion"))
+_EARLIEST = b"00000101000000"
+
+
+class Capture(msgspec.Struct, gc=False):
+    """A record's block, as far as it was read, and what was noticed on the way."""
+
+    header: Header
+    where: str
+    facts: dict[str, str] = {}
+    notes: list[Finding] = []
+    response: Response | None = None
+    body: Content | None = None
+    refusal: TooBig | None = None
+
+    def read_block(self, cursor: Cursor, length: int, visit: Visit) -> None:
+        end = cursor.position + length
+        self.response = self.body = self.refusal = None
+        try:
+            if _has_http(self.header):
+                self.response = read_response(cursor, length, visit)
+            if end - cursor.position > visit.limits.member_bytes:
+                raise visit.member_too_big()
+            self.body = cursor.content(end - cursor.position)
+        except TooBig as refusal:
+            self.refusal = refusal
+            cursor.skip(end - cursor.position)
+
+    def chunks(self) -> Iterator[bytes]:
+        """The block as it stands in the record."""
+        if self.response:
+            yield self.response.raw
+        if self.body:
+            yield from self.body.chunks()
+
+    def member(self, visit: Visit) -> Member:
+        header, notes = self.header, self.notes
+        url = text(header.url)
+        if url.startswith("<") and url.endswith(">"):  # as the grammar of WARC 1.0 had it
+            url = url[1:-1]
+        if url:
+            self.facts["url"] = url
+        key = f"{self._date()}/{url or text(header.record_id).strip('<>')}"
+        if header.type == "revisit":
+            return Member(key, None, (("revisit", text(header.payload_digest) or "-"), *notes))
+        if not url and header.type in MEMBER_TYPES:
+            notes.append(warning(self.where, "the record has no target URI"))
+        try:
+            if self.refusal:
+                raise self.refusal
+            content = self._payload(visit)
+        except TooBig as refusal:
+            return Member(key, None, (*notes, error(self.where, refusal)))
+        if not content.size and self.facts.get("truncated") in ("cut", "damaged"):
+            return Member(key, None, tuple(notes))
+        record_type = "" if header.type in MEMBER_TYPES else header.type
+        return Member(key, Payload(content, url, True, self.facts, record_type), tuple(notes))
+
+    def _date(self) -> str:
+        """Gives its 14 digits, and notes the fact."""
+        digits = self.header.date.strip()[:19].translate(None, b"-T: Z")[:14]
+        if len(digits) < 4 or not digits.isdigit():
+            self.notes.append(warning(self.where, "the record has no valid date"))
+            return "0" * 14
+        date = (digits + _EARLIEST[len(digits) :]).decode()
+        self.facts["date"] = f"{date[:4]}-{date[4:6]}-{date[6:8]}T{date[8:10]}:{date[10:12]}:{date[12:]}Z"
+        return date
+
+    def _payload(self, visit: Visit) -> Content:
+        header, response, content, facts = self.header, self.response, self.body, self.facts
+        assert content is not None
+        if header.truncated:
+            facts.setdefault("truncated", text(header.truncated) or "unspecified")
+        declared = (response or header).content_type.partition(b";")[0].strip().lower()
+        if declared and (response or declared != b"application/http"):
+            facts["declared_mime"] = text(declared)
+        if response is None:
+            if content.size and _has_http(header) and "truncated" not in facts:
+                self.notes.append(warning(self.where, "the response has no HTTP status line, so all of it is payload"))
+            return content
+        if response.status:
+            facts["status"] = response.status
+        if not response.content_encoding and not response.transfer_encoding and response.length in (content.size, None):
+            return content
+        body = Body(response, content, visit, "truncated" in facts)
+        if body.removed:
+            facts["encoding"] = ", ".join(body.removed)
+        if body.truncated:
+            facts.setdefault("truncated", body.truncated)
+        self.notes += [(error if kind == "error" else warning)(self.where, cause) for kind, cause in body.troubles]
+        return body.content
+
+
+def _has_http(header: Header) -> bool:
+    return header.type == "response" and (
+        b"application/http" in header.content_type
+        or header.url.lstrip(b" \t<")[:6].lower().startswith((b"http:", b"https:"))
+    )

@@ -1,0 +1,162 @@
+"""Walks the records of a WARC or ARC file, and carries on after damage."""
+
+import re
+from collections.abc import Iterator
+
+from archiventory.containers.crawls import digests
+from archiventory.containers.crawls.captures import MEMBER_TYPES, Capture
+from archiventory.containers.crawls.header import Dialect, Header
+from archiventory.containers.crawls.lengths import Block
+from archiventory.containers.crawls.segments import Segments
+from archiventory.containers.cursor import LOOKAHEAD_BYTES, Cursor
+from archiventory.containers.frames import GZIP, Compression
+from archiventory.containers.member import Member
+from archiventory.containers.visit import Visit, error, warning
+from identifiers.zips.readable import Damage, Readable
+
+_NOT_BLANK = re.compile(rb"[^\r\n \t]")
+_NOT_PADDING = re.compile(rb"[^\r\n \t\0]")
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+
+
+def read_crawl(
+    dialect: Dialect, source: Readable, compression: Compression | None, visit: Visit, start: int
+) -> Iterator[Member]:
+    cursor = Cursor(source, compression, dialect.start.match, start)
+    # gzip always has a checksum, which is far cheaper than the digest.
+    records, segments = _Records(cursor, dialect, visit, check_digests=compression is not GZIP), Segments(visit)
+    for capture in records:
+        if not capture.header.segment_number or capture.header.type == "revisit":
+            yield capture.member(visit)
+            continue
+        is_first = capture.header.type != "continuation"
+        for joined in segments.begin(capture) if is_first else segments.add(capture):
+            yield joined.member(visit)
+    for joined in segments.give_up():
+        yield joined.member(visit)
+
+
+class _Records:
+    def __init__(self, cursor: Cursor, dialect: Dialect, visit: Visit, check_digests: bool) -> None:
+        self._cursor, self._dialect, self._visit = cursor, dialect, visit
+        self._check_digests, self._digests_are_sound = check_digests, False
+        self._with_payload = MEMBER_TYPES | {"continuation"} | visit.options.record_types - {"revisit"}
+
+    def __iter__(self) -> Iterator[Capture]:
+        cursor, visit = self._cursor, self._visit
+        while cursor.next_run():
+            while cursor.fill(LOOKAHEAD_BYTES) and (
+                self._dialect.start.match(cursor.buffer, cursor.at) or self._skip_to_record()
+            ):
+                start = cursor.keep = cursor.position
+                try:
+                    header = self._dialect.read_header(cursor, visit)
+                except Damage as damage:
+                    visit.note(error(cursor.where(start), damage))
+                    continue
+                if capture := self._read(header, start):
+                    yield capture
+            if cursor.trouble:
+                visit.note(cursor.trouble)
+
+    def _read(self, header: Header, start: int) -> Capture | None:
+        cursor, visit = self._cursor, self._visit
+        block, has_payload = cursor.position, header.type in self._with_payload
+        capture = Capture(header, cursor.where(start))
+        self._pass_block(capture, header.length)
+        if not self._pass_trailer():
+            self._mend(capture, block)
+        elif self._check_digests and header.block_digest and capture.body:
+            self._check_digest(capture)
+        is_last = cursor.at == len(cursor.buffer) and cursor.run_end is not None
+        if (
+            is_last
+            and (trouble := cursor.trouble)
+            and trouble[0] == "error"
+            and (not start or "truncated" in capture.facts)
+        ):
+            capture.notes.append(trouble)
+            capture.facts.setdefault("truncated", "damaged")
+            cursor.trouble = None
+        if not has_payload and header.type != "revisit":
+            if not header.type:
+                visit.note(error(capture.where, "a record without a type is skipped"))
+            for note in capture.notes:
+                visit.note(note)
+            return None
+        if (offset := cursor.offset(start)) is not None:
+            capture.facts["offset"] = str(offset)
+            end = cursor.position if cursor.is_plain else cursor.run_end if is_last else None
+            if end is not None:
+                capture.facts["length"] = str(end - offset)
+        return capture
+
+    def _pass_block(self, capture: Capture, length: int) -> None:
+        if capture.header.type in self._with_payload:
+            capture.read_block(self._cursor, length, self._visit)
+        else:
+            self._cursor.skip(length)
+
+    def _pass_trailer(self) -> bool:
+        """Whether the trailer is here, and then a record or the end."""
+        cursor, trailer = self._cursor, self._dialect.trailer
+        ahead = cursor.fill(LOOKAHEAD_BYTES)
+        after = cursor.at + len(trailer)
+        if cursor.buffer.startswith(trailer, cursor.at) and (
+            ahead == len(trailer) or self._dialect.start.match(cursor.buffer, after)
+        ):
+            cursor.at = after
+            return True
+        return False
+
+    def _mend(self, capture: Capture, block: int) -> None:
+        cursor, header, response = self._cursor, capture.header, capture.response
+        head_size = len(response.raw) if response else 0
+        by_http = head_size + response.length if response and response.length is not None else None
+        if by_http == header.length - 2 and capture.body and capture.body.read(0, 2) == b"\r\n":
+            by_http = header.length
+        try:
+            length, is_whole = Block(cursor, self._dialect, header, block, head_size, by_http).measure()
+            if length == header.length:
+                cursor.seek(block + length)
+            else:
+                cursor.seek(block)
+                self._pass_block(capture, length)
+        except Damage as damage:
+            capture.facts["truncated"] = "damaged"
+            capture.notes.append(error(capture.where, damage))
+            return
+        cursor.search(_NOT_BLANK)
+        if not is_whole:
+            capture.facts["truncated"] = "cut" if length < header.length else "damaged"
+            capture.notes.append(
+                error(capture.where, f"the record has {length} of the {header.length} bytes that it claims")
+            )
+        elif length != header.length:
+            capture.notes.append(warning(capture.where, f"the record claims {header.length} bytes but has {length}"))
+
+    def _check_digest(self, capture: Capture) -> None:
+        verdict = digests.matches(capture.header.block_digest, capture.chunks())
+        if verdict:
+            self._digests_are_sound = True
+        elif verdict is not None:
+            # Some writers get every digest wrong, and then nothing is lost.
+            report = error if self._digests_are_sound else warning
+            capture.notes.append(report(capture.where, "the record does not match its block digest"))
+
+    def _skip_to_record(self) -> bool:
+        cursor = self._cursor
+        if cursor.peek(3) == _BYTE_ORDER_MARK:
+            cursor.skip(3)
+        if not cursor.search(_NOT_BLANK):
+            return False
+        cursor.fill(LOOKAHEAD_BYTES)
+        if self._dialect.start.match(cursor.buffer, cursor.at):
+            return True
+        start = cursor.position
+        if not cursor.search(_NOT_PADDING):
+            self._visit.note(warning(cursor.where(start), "padding follows the last record"))
+            return False
+        found = cursor.search(self._dialect.later_start)
+        self._visit.note(error(cursor.where(start), f"{cursor.position - start} bytes that are no record are skipped"))
+        return found

@@ -1,0 +1,85 @@
+"""Joins a record that is split into segments (WARC 1.1, section 7)."""
+
+from collections.abc import Iterator
+from tempfile import SpooledTemporaryFile
+
+from archiventory.containers.crawls.captures import Capture
+from archiventory.containers.crawls.header import number
+from archiventory.containers.cursor import Cursor
+from archiventory.containers.visit import Visit, error, warning
+from identifiers.content import MEMORY_BYTES, SpillError
+from identifiers.zips.readable import StreamBytes
+
+_MOST_UNFINISHED = 8
+
+
+class _Unfinished:
+    def __init__(self, first: Capture) -> None:
+        self.first, self.count = first, 0
+        self.block = SpooledTemporaryFile(MEMORY_BYTES)  # noqa: SIM115
+
+    def add(self, segment: Capture, visit: Visit) -> None:
+        self.count += 1
+        if segment.body is None or self.block.tell() > visit.limits.member_bytes + visit.limits.header_bytes:
+            self.first.refusal = segment.refusal or visit.member_too_big()
+            return
+        try:
+            for chunk in segment.chunks():
+                self.block.write(chunk)
+            self.block.flush()
+        except OSError as cause:
+            raise SpillError(f"cannot join segments in the temporary folder (set TMPDIR): {cause}") from cause
+        segment.body = None
+
+    def finish(self, visit: Visit, is_whole: bool) -> Capture:
+        first = self.first
+        with self.block:
+            if not first.refusal:
+                source = StreamBytes(self.block)
+                cursor = Cursor(source, None)
+                cursor.next_run()
+                first.read_block(cursor, source.size, visit)
+        first.facts.pop("length", None)
+        if not is_whole:
+            first.facts.setdefault("truncated", "segments")
+            first.notes.append(error(first.where, f"the record's segment {self.count + 1} is not in this file"))
+        return first
+
+
+class Segments:
+    def __init__(self, visit: Visit) -> None:
+        self._visit = visit
+        self._unfinished: dict[bytes, _Unfinished] = {}
+
+    def begin(self, first: Capture) -> Iterator[Capture]:
+        """Gives any record that has to be given up to make room."""
+        key = first.header.record_id.strip(b" \t\r<>")
+        if key in self._unfinished or len(self._unfinished) == _MOST_UNFINISHED:
+            oldest = key if key in self._unfinished else next(iter(self._unfinished))
+            yield self._unfinished.pop(oldest).finish(self._visit, is_whole=False)
+        self._unfinished[key] = _Unfinished(first)
+        self._unfinished[key].add(first, self._visit)
+
+    def add(self, segment: Capture) -> Iterator[Capture]:
+        """Gives the record that this continuation completes."""
+        header = segment.header
+        key = header.segment_origin.strip(b" \t\r<>")
+        record = self._unfinished.get(key)
+        if not record or number(header.segment_number) != record.count + 1:
+            for note in (
+                *segment.notes,
+                warning(segment.where, "a continuation without the segment before it is skipped"),
+            ):
+                self._visit.note(note)
+            return
+        record.add(segment, self._visit)
+        record.first.notes += segment.notes
+        record.first.header.truncated = header.truncated or record.first.header.truncated
+        if "truncated" in segment.facts:
+            record.first.facts["truncated"] = segment.facts["truncated"]
+        if header.segments_length:
+            yield self._unfinished.pop(key).finish(self._visit, is_whole=True)
+
+    def give_up(self) -> Iterator[Capture]:
+        for record in self._unfinished.values():
+            yield record.finish(self._visit, is_whole=False)

@@ -1,0 +1,40 @@
+"""The headers of WARC records (ISO 28500), from version 0.17 to 1.1."""
+
+import re
+
+from archiventory.containers.crawls.header import BLANK_LINE, Dialect, Header, fields_pattern, number
+from archiventory.containers.cursor import Cursor
+from archiventory.containers.visit import Visit
+from identifiers.zips.readable import Cut, Damage
+
+_VERSION = rb"WARC/\d{1,2}\.\d{1,2}[ \t]{0,8}\r?\n"
+_START = re.compile(_VERSION)
+_LATER_START = re.compile(_VERSION + rb"(?i:WARC-|Content-)")
+_FIELDS = fields_pattern(
+    *("WARC-Type", "Content-Length", "WARC-Target-URI", "WARC-Date", "Content-Type", "WARC-Block-Digest"),
+    *("WARC-Payload-Digest", "WARC-Truncated", "WARC-Record-ID"),
+    *("WARC-Segment-Number", "WARC-Segment-Origin-ID", "WARC-Segment-Total-Length"),
+)
+_TYPE_FIELD = re.compile(rb"\nWARC-Type[ \t]*:", re.IGNORECASE)
+
+
+def _read_header(cursor: Cursor, visit: Visit) -> Header:
+    limit = visit.limits.header_bytes
+    size = cursor.find_end(BLANK_LINE, limit)
+    buffer, at = cursor.buffer, cursor.at
+    end = at + size if size else min(at + limit, len(buffer))
+    # A crawler that was stopped in a header may have gone on with a new record.
+    if (other := _LATER_START.search(buffer, at + 1, end)) and _TYPE_FIELD.search(buffer, other.start(), end):
+        cursor.at = other.start()
+        raise Damage("a record's header breaks off")
+    cursor.at = end
+    if not size:
+        cursor.search(_LATER_START)
+        raise visit.header_too_big() if end - at == limit else Cut("a record's header is cut short")
+    match = _FIELDS.match(buffer, at, end)
+    assert match
+    kind, length, *others = match.groups(b"")
+    return Header(kind.strip().lower().decode("latin-1"), number(length) or 0, *others)
+
+
+WARC = Dialect(_START, _LATER_START, b"\r\n\r\n", _read_header)

@@ -1,0 +1,157 @@
+"""Unpacks a compressed file frame by frame (a gzip member, a zstd frame), and finds the next frame after damage."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+import msgspec
+
+from archiventory.containers.visit import error, warning
+from identifiers import Finding
+from identifiers.content import CHUNK_BYTES
+from identifiers.zips import decoders
+from identifiers.zips.readable import Cut, Readable, chunks_of, occurrences
+from identifiers.zips.unpacking import Unpacking
+
+_DICTIONARY_FRAME = b"\x5d\x2a\x4d\x18"
+_LONGEST_DICTIONARY = 32 << 20
+_MOST_EMPTY_FRAMES = 16
+
+
+class Compression(NamedTuple):
+    name: str
+    starts: tuple[bytes, ...]
+    """How a file can start. The first is how a frame of data starts."""
+    new_decoder: Callable[[], decoders.Decoder]
+
+
+GZIP = Compression("gzip", (b"\x1f\x8b\x08",), decoders.gzip)
+ZSTD = Compression("zstd", (b"\x28\xb5\x2f\xfd", _DICTIONARY_FRAME, b"\x50\x2a\x4d\x18"), decoders.zstd)
+COMPRESSIONS = (
+    GZIP,
+    ZSTD,
+    Compression("bzip2", (b"BZh",), decoders.bzip2),
+    Compression("xz", (b"\xfd7zXZ\0",), decoders.xz),
+)
+
+
+def compression_of(head: bytes) -> Compression | None:
+    for compression in COMPRESSIONS:
+        if head.startswith(compression.starts):
+            return compression
+    return None
+
+
+class Piece(msgspec.Struct, gc=False):
+    """Unpacked bytes of a run: frames that no record reaches out of. With a frame for each record, a run is a record."""
+
+    data: bytes
+    run_start: int
+    run_end: int | None = None
+    """Set on the last piece of a run. Both are offsets in the file."""
+    trouble: Finding | None = None
+
+
+def plain_pieces(source: Readable, start: int) -> Iterator[Piece]:
+    step = 1 << 14
+    while True:
+        data = source.read(start, step)
+        start += len(data)
+        if start >= source.size or not data:
+            yield Piece(data, 0, start)
+            return
+        yield Piece(data, 0)
+        step = min(2 * step, CHUNK_BYTES)
+
+
+class Frames:
+    def __init__(self, source: Readable, compression: Compression, end: int | None = None) -> None:
+        self._source, self._compression = source, compression
+        self._end = source.size if end is None else min(end, source.size)
+        self._new_decoder = compression.new_decoder
+        self._wasted = 0
+        if compression is ZSTD:
+            self._load_dictionary(0)
+
+    def head(self, size: int) -> bytes:
+        head, at = b"", 0
+        for _ in range(size + _MOST_EMPTY_FRAMES):
+            frame = self._frame(at)
+            head, at = head + frame.read(size), frame.at
+            if len(head) >= size or frame.damage or at >= self._end:
+                break
+        return head
+
+    def pieces(self, start: int, starts_record: Callable[[bytes], object]) -> Iterator[Piece]:
+        run, frame = start, self._frame(start)
+        data = frame.read()
+        aligned = not data or starts_record(data)
+        while True:
+            while not frame.finished:
+                yield Piece(data, run)
+                data = frame.read()
+            piece, end = Piece(data, run), frame.at
+            if frame.damage:
+                end = self._next_good_frame(frame, start, starts_record)
+                piece.trouble = self._trouble(frame, start, end)
+            if end >= self._end:
+                piece.run_end = end
+                yield piece
+                return
+            start, frame = end, self._frame(end)
+            data = frame.read()
+            was_aligned, aligned = aligned, starts_record(data) or (aligned and not data)
+            if piece.trouble or (was_aligned and (aligned or frame.damage)):
+                piece.run_end = run = end
+            yield piece
+
+    def _frame(self, at: int) -> Unpacking:
+        if at and self._compression is ZSTD:
+            self._load_dictionary(at)
+        return Unpacking(self._new_decoder, self._source, at, self._end)
+
+    def _load_dictionary(self, at: int) -> None:
+        """A dictionary that cannot be loaded shows as damage in the frames that need it."""
+        header = self._source.read(at, 8)
+        if header.startswith(_DICTIONARY_FRAME):
+            end = at + 8 + min(int.from_bytes(header[4:], "little"), _LONGEST_DICTIONARY)
+            if self._source.read(at + 8, 4) == ZSTD.starts[0]:
+                content = Unpacking(decoders.zstd, self._source, at + 8, end).read(_LONGEST_DICTIONARY)
+            else:
+                content = self._source.read(at + 8, end - at - 8)
+            with suppress(ValueError):
+                self._new_decoder = partial(decoders.zstd, decoders.zstd_module().ZstdDict(content))
+
+    def _next_good_frame(self, broken: Unpacking, start: int, starts_record: Callable[[bytes], object]) -> int:
+        magic = self._compression.starts[0]
+        resume = self._resume_at(broken, start)
+        for at in occurrences(self._source, re.compile(re.escape(magic)), resume, self._end):
+            if at < resume:
+                continue
+            frame = self._frame(at)
+            if starts_record(frame.read()) or not frame.finished:
+                return at
+            # A compressed payload can lie bare in a broken frame, but no frame follows it.
+            if not frame.damage and magic.startswith(self._source.read(frame.at, len(magic))):
+                return at
+            resume = self._resume_at(frame, at)
+        return self._end
+
+    def _resume_at(self, broken: Unpacking, start: int) -> int:
+        """A broken frame may have run over good ones, so look at its bytes again, as long as time stays linear."""
+        self._wasted += broken.at - start
+        return start + 1 if self._wasted < 4 * broken.at + 4 * CHUNK_BYTES else max(start + 1, broken.at)
+
+    def _trouble(self, frame: Unpacking, start: int, end: int) -> Finding:
+        name = self._compression.name
+        if not self._compression.starts[0].startswith(self._source.read(start, 2)):
+            if end == self._source.size and not any(
+                chunk.strip(b"\0\r\n") for chunk in chunks_of(self._source, start, end)
+            ):
+                return warning(start, "padding follows the last record")
+            return error(start, f"{end - start} bytes that are not {name} data are skipped")
+        if isinstance(frame.damage, Cut) and end == self._source.size:
+            return error(start, f"the file ends after {end} bytes, inside {name} data")
+        return error(start, f"{frame.damage}: {end - start} bytes of {name}")

@@ -1,0 +1,142 @@
+"""The members of a tar file: V7, ustar, pax and GNU, with long names and sparse files."""
+
+import re
+from collections.abc import Iterator
+
+from isal.isal_zlib import adler32
+
+from archiventory.containers.cursor import Cursor
+from archiventory.containers.member import Member
+from archiventory.containers.tar_fields import BLOCK, filled_out, number, pax_fields, sparse_map
+from archiventory.containers.visit import Visit, error, utc_date, warning
+from identifiers.zips.readable import Cut, Damage
+
+SIGNATURE, SIGNATURE_OFFSET = b"ustar", 257
+LATER_HEADER = re.compile(rb"ustar(?:\x0000|  \0)")
+_NOT_ZERO = re.compile(rb"[^\0]")
+_HIGH_BYTES = bytes(range(128, 256))
+_CHECKSUM = re.compile(rb" *([0-7]{1,8})")
+_EXTENSIONS = {b"x": None, b"X": None, b"g": None, b"L": b"path", b"K": b"linkpath"}
+_WITHOUT_DATA = b"123456"
+_NO_FILES = b"23456DVN"
+
+
+def is_header(block: bytes) -> bool:
+    stated = _CHECKSUM.match(block, 148, 156)
+    if not stated or len(block) < BLOCK:
+        return False
+    # The low half of an Adler-32 is 1 + the sum of up to 256 bytes, and comes several times as fast as sum().
+    total = (adler32(block[:256]) & 0xFFFF) + (adler32(block[256:BLOCK]) & 0xFFFF) - 2 - sum(block[148:156]) + 8 * 32
+    excess = total - int(stated[1], 8)
+    # Some old writers summed signed bytes.
+    return excess == 0 or excess == 256 * (BLOCK - len(block[:BLOCK].translate(None, _HIGH_BYTES)))
+
+
+def read_tar(visit: Visit, cursor: Cursor) -> Iterator[Member]:
+    while cursor.next_run():
+        while _reach_header(visit, cursor):
+            start = cursor.keep = cursor.position
+            try:
+                member = _read_entry(visit, cursor, start)
+            except Damage as damage:
+                visit.note(error(cursor.where(start), damage))
+                continue
+            if member:
+                yield member
+        if cursor.trouble:
+            visit.note(cursor.trouble)
+
+
+def _reach_header(visit: Visit, cursor: Cursor) -> bool:
+    if is_header(cursor.peek(BLOCK)):
+        return True
+    start = cursor.keep = cursor.position
+    where = cursor.where(start)
+    if not cursor.search(_NOT_ZERO):
+        if cursor.position - start < BLOCK and not cursor.trouble:
+            # Where compression vouches for the end, the writer just left the marker out.
+            visit.note((error if cursor.is_plain else warning)(where, "the tar ends without its end marker"))
+        return False
+    zeros = cursor.position - start
+    if is_header(cursor.peek(BLOCK)) and zeros >= 2 * BLOCK:
+        visit.note(warning(where, "more entries follow an end marker"))
+        return True
+    found = _search_header(cursor)
+    visit.note(error(where, f"{cursor.position - start} bytes that are no entry are skipped"))
+    return found
+
+
+def _search_header(cursor: Cursor) -> bool:
+    while not is_header(cursor.peek(BLOCK)):
+        cursor.fill(8 * BLOCK)
+        match = LATER_HEADER.search(cursor.buffer, cursor.at + SIGNATURE_OFFSET + 1)
+        if not match and cursor.run_end is not None:
+            cursor.at = len(cursor.buffer)
+            return False
+        cursor.at = match.start() - SIGNATURE_OFFSET if match else len(cursor.buffer) - BLOCK
+    return True
+
+
+def _read_entry(visit: Visit, cursor: Cursor, start: int) -> Member | None:
+    header, fields = _read_headers(visit, cursor)
+    kind, name = header[156:157], _name(header, fields)
+    size = 0 if kind in _WITHOUT_DATA else number(fields.get(b"size", header[124:136]), b"size" in fields)
+    facts = {}
+    if date := _date(header, fields):
+        facts["date"] = date
+    member, where = None, cursor.where(start)
+    sparse = sparse_map(header, fields, cursor, visit)
+    end = cursor.position + size - (sparse.bytes_in_data if sparse else 0)
+    if cursor.is_plain:
+        facts["offset"], facts["length"] = str(start), str(end + -size % BLOCK - start)
+    if kind == b"1":
+        target = (fields.get(b"linkpath") or header[157:257]).partition(b"\0")[0].decode(errors="surrogateescape")
+        member = Member(name, notes=(warning(where, f"the entry is a hard link to {target}"),))
+    elif kind not in _NO_FILES and (size or not name.endswith("/")):
+        chunks = filled_out(sparse, cursor, end) if sparse else _data(cursor, end)
+        member = visit.entry(name, sparse.size if sparse else size, chunks, facts, where)
+    cursor.skip(max(0, end - cursor.position) + -size % BLOCK)
+    return member
+
+
+def _read_headers(visit: Visit, cursor: Cursor) -> tuple[bytes, dict[bytes, bytes]]:
+    """An entry's own header, and the fields that the headers before it give."""
+    fields: dict[bytes, bytes] = {}
+    room = visit.limits.header_bytes
+    while (kind := (header := cursor.read(BLOCK))[156:157]) in _EXTENSIONS:
+        size = number(header[124:136])
+        if (room := room - size) < 0:
+            cursor.skip(size + -size % BLOCK)
+            raise visit.header_too_big()
+        data = cursor.read(size + -size % BLOCK)[:size]
+        if key := _EXTENSIONS[kind]:
+            fields[key] = data
+        elif kind == b"g":  # what it can say of later entries is nothing that is reported
+            return header[:124] + bytes(32) + b"V" + header[157:], {}
+        else:
+            fields |= pax_fields(data)
+        if not is_header(cursor.peek(BLOCK)):
+            raise Damage("an extended header has no entry")
+    return header, fields
+
+
+def _name(header: bytes, fields: dict[bytes, bytes]) -> str:
+    name = fields.get(b"GNU.sparse.name") or fields.get(b"path")
+    if not name:
+        name = header[:100]
+        if header[345] and header.startswith(b"ustar\0", SIGNATURE_OFFSET):
+            name = header[345:500].partition(b"\0")[0] + b"/" + name
+    return name.partition(b"\0")[0].decode(errors="surrogateescape")
+
+
+def _date(header: bytes, fields: dict[bytes, bytes]) -> str:
+    try:
+        return utc_date(number(fields.get(b"mtime", header[136:148]), b"mtime" in fields))
+    except Damage:
+        return ""
+
+
+def _data(cursor: Cursor, end: int) -> Iterator[bytes]:
+    yield from cursor.chunks(end - cursor.position)
+    if cursor.position < end:
+        raise Cut("the entry is cut short")

@@ -1,0 +1,158 @@
+"""The members of a ZIP: by its central directory, and by its local headers where that fails."""
+
+import struct
+from array import array
+from collections.abc import Iterator
+from datetime import datetime
+from functools import lru_cache
+
+from isal.isal_zlib import crc32
+
+from archiventory.containers.member import Member
+from archiventory.containers.visit import Visit, error, utc_date, warning
+from archiventory.containers.zip_salvage import LocalWalk, next_entry
+from identifiers.zips import Directory, Entry, Readable, data_start, read_entry
+
+_UTF8 = 1 << 11
+_UNICODE_PATH, _UNIX_TIME = 0x7075, 0x5455
+_SMALLEST_ENTRY = 31
+_LONGEST_DESCRIPTOR = 24
+_OVERLAP_FACTOR, _FREE_OVERLAP = 4, 1 << 20
+
+
+def has_entry_within(source: Readable, size: int) -> bool:
+    return next_entry(source, 0, size) is not None
+
+
+def read_zip(visit: Visit, source: Readable, directory: Directory | None) -> Iterator[Member]:
+    return _Zip(visit, source).members(directory)
+
+
+class _Zip:
+    def __init__(self, visit: Visit, source: Readable) -> None:
+        self._visit, self._source = visit, source
+        self._walk = LocalWalk(source, visit)
+
+    def members(self, directory: Directory | None) -> Iterator[Member]:
+        source, visit = self._source, self._visit
+        if directory and directory.shift > 0 and directory.shift % (1 << 32) == 0:
+            visit.note(warning(directory.start, "the ZIP is over 4 GiB without ZIP64, so its local headers are read"))
+            yield from self._unlisted(0, directory.start)
+            return
+        if directory and directory.shift > 0 and self._has_entries_before(directory):
+            # Either two ZIPs are joined, or the directory belongs to a ZIP that is stored in a cut one.
+            yield from self._unlisted(0, directory.shift)
+            if self._walk.at > directory.shift:
+                directory = None
+            else:
+                visit.note(warning(directory.shift, "another ZIP follows the first"))
+        if directory:
+            yield from self._listed(directory)
+        else:
+            yield from self._unlisted(self._walk.at, source.size)
+            visit.note(error(source.size, "the ZIP has no central directory, so entries may be missing: it ends"))
+
+    def _has_entries_before(self, directory: Directory) -> bool:
+        first = next(iter(directory), None)
+        if first and data_start(self._source, first.offset) is None:
+            return False  # the shift comes from bytes put in further on
+        return has_entry_within(self._source, directory.shift)
+
+    def _listed(self, directory: Directory) -> Iterator[Member]:
+        source, spans, count = self._source, _Spans(), 0
+        room = _OVERLAP_FACTOR * source.size + _FREE_OVERLAP
+        lost_headers = False
+        for entry in directory:
+            count += 1
+            start = data_start(source, entry.offset)
+            if start is None and directory.shift and (start := data_start(source, entry.offset - directory.shift)):
+                entry.offset -= directory.shift
+            if start is not None:
+                spans.add(entry.offset, min(start + entry.compressed_size, source.size))
+                room -= min(entry.compressed_size, max(0, source.size - start))
+            lost_headers |= start is None
+            if room < 0:
+                cause = "the entry's data is shared with too many others, as in a ZIP bomb"
+                yield Member(self._name(entry), notes=(error(entry.offset, cause),))
+            elif member := self._member(entry, start):
+                yield member
+        if directory.damaged_at is not None:
+            self._visit.note(error(directory.damaged_at, "the central directory is damaged"))
+        is_doubtful = lost_headers or directory.damaged_at is not None or count < directory.count
+        for start, end in spans.gaps(max(0, directory.shift), directory.start):
+            if is_doubtful:
+                yield from self._unlisted(start, end)
+            elif entry_there := next_entry(source, start, start + _LONGEST_DESCRIPTOR + 1):
+                cause = f"the central directory leaves out {self._name(entry_there)!r}, which counts as deleted"
+                self._visit.note(warning(entry_there.offset, cause))
+        if count < directory.count and directory.damaged_at is None:
+            self._visit.note(
+                warning(directory.start, f"the central directory has {count} of {directory.count} entries")
+            )
+
+    def _unlisted(self, start: int, end: int) -> Iterator[Member]:
+        for entry, data_at, is_checkable in self._walk.entries(start, end):
+            if member := self._member(entry, data_at, is_checkable):
+                yield member
+
+    def _member(self, entry: Entry, start: int | None, verify: bool = True) -> Member | None:
+        name = self._name(entry)
+        if not entry.size and name.endswith(("/", "\\")):
+            return None
+        facts = {"offset": str(entry.offset)} if entry.offset >= 0 else {}
+        if start is not None:
+            facts["length"] = str(start - entry.offset + entry.compressed_size)
+        if date := _date(entry):
+            facts["date"] = date
+        chunks = read_entry(self._source, entry, start, verify)
+        return self._visit.entry(name, entry.size, chunks, facts, entry.offset)
+
+    def _name(self, entry: Entry) -> str:
+        raw = entry.name
+        if (
+            entry.extra
+            and (field := entry.extra_field(_UNICODE_PATH))[5:]
+            and field[:5] == struct.pack("<BI", 1, crc32(raw))
+        ):
+            return field[5:].decode(errors="surrogateescape")
+        raw = raw.rstrip(b"\0")
+        try:
+            return raw.decode()
+        except UnicodeDecodeError:
+            return raw.decode("utf-8" if entry.flags & _UTF8 else self._visit.options.zip_code_page, "surrogateescape")
+
+
+class _Spans:
+    """The parts of the file that entries take up."""
+
+    def __init__(self) -> None:
+        self._starts, self._ends = array("q"), array("q")
+
+    def add(self, start: int, end: int) -> None:
+        if self._ends and 0 <= start - self._ends[-1] < _SMALLEST_ENTRY:
+            self._ends[-1] = end
+        else:
+            self._starts.append(start)
+            self._ends.append(end)
+
+    def gaps(self, at: int, stop: int) -> Iterator[tuple[int, int]]:
+        for start, end in [*sorted(zip(self._starts, self._ends, strict=True)), (stop, stop)]:
+            if min(start, stop) - at >= _SMALLEST_ENTRY:
+                yield at, min(start, stop)
+            at = max(at, end)
+
+
+def _date(entry: Entry) -> str:
+    if entry.extra and len(field := entry.extra_field(_UNIX_TIME)) >= 5 and field[0] & 1:
+        return utc_date(int.from_bytes(field[1:5], "little", signed=True))
+    return _dos_date(entry.dos_time)
+
+
+@lru_cache(256)
+def _dos_date(bits: int) -> str:
+    """Local time in an unknown zone."""
+    try:
+        day = 1980 + (bits >> 25), bits >> 21 & 15, bits >> 16 & 31
+        return datetime(*day, bits >> 11 & 31, bits >> 5 & 63, 2 * (bits & 31)).isoformat()
+    except ValueError:
+        return ""
