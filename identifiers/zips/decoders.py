@@ -6,6 +6,8 @@ from typing import Any, Protocol
 
 from isal import igzip_lib
 
+from identifiers.zips.readable import Damage
+
 _ZSTD_WINDOW_BITS = 29
 
 
@@ -41,8 +43,18 @@ def lzma_alone(properties: bytes, size: int) -> Decoder:
     import lzma
 
     decoder = lzma.LZMADecompressor(lzma.FORMAT_ALONE)
-    decoder.decompress(properties + size.to_bytes(8, "little", signed=True))
+    try:
+        decoder.decompress(properties + size.to_bytes(8, "little", signed=True))
+    except lzma.LZMAError as error:
+        raise Damage(f"the LZMA properties are damaged ({error})") from error
     return decoder
+
+
+def lzma2(window: int, *filters: dict[str, int]) -> Decoder:
+    import lzma
+
+    last = {"id": lzma.FILTER_LZMA2, "dict_size": min(max(window, 1 << 16), 0xFFFFFFFF)}
+    return lzma.LZMADecompressor(lzma.FORMAT_RAW, filters=[*filters, last])
 
 
 def zstd_module() -> Any:
@@ -94,4 +106,22 @@ class Deflate64:
         output: bytes = self._decoder.inflate(data[: self._STEP])
         self._input = data[self._STEP :]
         self.eof, self.needs_input = self._decoder.eof, not self._input
+        return output
+
+
+class Ppmd:
+    """Variant H, as in 7z."""
+
+    unused_data = b""
+
+    def __init__(self, order: int, memory: int, size: int) -> None:
+        import pyppmd
+
+        self._decoder, self._left = pyppmd.Ppmd7Decoder(order, memory), size
+        self.eof, self.needs_input = not size, True
+
+    def decompress(self, data: bytes, max_length: int, /) -> bytes:
+        output: bytes = self._decoder.decode(data, min(max_length, self._left))
+        self._left -= len(output)
+        self.eof, self.needs_input = not self._left, self._decoder.needs_input
         return output

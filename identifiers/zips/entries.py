@@ -77,14 +77,9 @@ def _decode(source: Readable, entry: Entry, start: int, end: int) -> Iterable[by
     if entry.method == STORED or entry.compressed_size == entry.size == 0:
         return chunks_of(source, start, end)
     if entry.method == LZMA:
-        from lzma import LZMAError
-
         properties = source.read(start + 4, 5)
         size = -1 if entry.flags & _HAS_END_MARKER or entry.size >> 63 else entry.size
-        try:
-            return Unpacking(partial(decoders.lzma_alone, properties, size), source, start + 9, end)
-        except LZMAError as error:
-            raise Damage(f"the entry's LZMA properties are damaged ({error})") from error
+        return Unpacking(partial(decoders.lzma_alone, properties, size), source, start + 9, end)
     if entry.method not in _DECODERS:
         name = _UNSUPPORTED.get(entry.method, "unknown")
         raise Damage(f"compression method {entry.method} ({name}) is not supported")

@@ -1,0 +1,31 @@
+"""Reads a container, and lays out what came of it for assertions."""
+
+import io
+
+from archiventory.containers import Reading
+from archiventory.containers.member import ReadOptions
+from archiventory.settings import Limits
+
+
+def options(limits=None, **others):
+    return ReadOptions(limits or Limits(), **{"is_document": lambda stream, name: name.endswith(".docx"), **others})
+
+
+class Outcome:
+    def __init__(self, name, data, start=0, **settings):
+        reading = Reading(name, io.BytesIO(data), options(**settings), start)
+        self.members = list(reading)
+        self.format = reading.format
+        self.identifiers = [member.identifier for member in self.members]
+        assert len(set(self.identifiers)) == len(self.identifiers)
+        examined = [member for member in self.members if member.payload]
+        self.bodies = [member.payload.content.read() for member in examined]
+        self.facts = [member.payload.facts for member in examined]
+        self.files = {
+            member.identifier.removeprefix(f"{name}/"): body for member, body in zip(examined, self.bodies, strict=True)
+        }
+        self.errors, self.warnings = self._notes("error"), self._notes("warning")
+        self.trouble = self.errors + self.warnings
+
+    def _notes(self, wanted):
+        return [value for member in self.members for kind, value in member.notes if kind == wanted]
