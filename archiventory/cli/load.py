@@ -12,7 +12,8 @@ import argparse
 import sys
 
 from archiventory.cli import view_options
-from archiventory.views.loaders import choose_loader
+from archiventory.errors import FINISHED_WITH_ERRORS
+from archiventory.views.loaders import PartlyLoaded, choose_loader
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,9 +21,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("url", metavar="URL", help="a Solr core or collection, or a database")
     parser.add_argument("--collection", metavar="NAME", help="default: the name in the manifest, or the file's")
     parser.add_argument("--table", metavar="NAME", help="the database table (default: members)")
+    parser.add_argument(
+        "--as",
+        dest="format",
+        choices=("openverse-tsv",),
+        help="INVENTORY is Openverse's image TSV, for the table image (a file is recognised without this)",
+    )
     view_options.add_selection(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    print(choose_loader(args)(args), file=sys.stderr)
+    try:
+        print(choose_loader(args)(args), file=sys.stderr)
+    except PartlyLoaded as partly:
+        print(partly, file=sys.stderr)
+        return FINISHED_WITH_ERRORS
     return 0

@@ -8,6 +8,8 @@ CREATE MACRO troubles_in(other, severity) AS
 
 CREATE MACRO known_type(mime) AS nullif(nullif(mime, 'application/octet-stream'), '');
 
+CREATE MACRO is_examined(kind) AS kind IN ('content', 'redirect', 'error page', 'dns');
+
 CREATE MACRO url_path(url) AS
     CASE WHEN contains(url, '://') THEN substr(url, instr(url, '://') + 3).split_part('?', 1).split_part('#', 1) END;
 

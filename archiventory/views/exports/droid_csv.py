@@ -1,0 +1,57 @@
+"""DROID's CSV, one row a file: further formats repeat the last four columns."""
+
+from archiventory.inventory.relation import Inventory
+from archiventory.views.exports.identified import identified_files
+from archiventory.views.selection import Selection
+from archiventory.views.spreadsheet import copy_lines, inert
+
+_FORMAT_COLUMNS = {"PUID": "puid", "MIME_TYPE": "mime", "FORMAT_NAME": "name", "FORMAT_VERSION": "version"}
+# demystify splits the file into lines before it parses them, and drops a row that holds a quotation mark.
+_UNREADABLE = '"\t\n\r\u2028\u2029'
+
+_MACROS = r"""
+    CREATE OR REPLACE MACRO uri_path(text) AS replace(replace(url_encode(text), '%2F', '/'), '%3A', ':');
+    CREATE OR REPLACE MACRO file_uri(path) AS
+        CASE WHEN contains(path, '://') THEN path ELSE 'file:/' || uri_path(ltrim(path, '/')) END"""
+_PLACE = "coalesce(input.path, container)"
+_KEY = "identifier[length(container) + 2:]"
+_SCHEME = r"""coalesce(
+    nullif(nullif(input.format, ''), 'file'),
+    nullif(lower(regexp_extract(container, '(?i)\.(w?arc|tar|7z)\b', 1)), ''),
+    'zip').replace('7z', 'sevenz')"""
+
+
+def write(inventory: Inventory, selection: Selection, path: str) -> None:
+    source, digest = identified_files(inventory, selection, ("sha256", "sha1", "md5"))
+    texts = {"FILE_PATH": f"{_PLACE} || identifier[length(container) + 1:]", "NAME": "coalesce(nullif(name, ''), url)"}
+    columns = {
+        "ID": "row_number() OVER ()",
+        "PARENT_ID": "''",
+        "URI": f"""CASE WHEN identifier = container THEN file_uri({_PLACE})
+            ELSE {_SCHEME} || ':' || file_uri({_PLACE}) || '!/' || uri_path({_KEY}) END""",
+        **texts,
+        "METHOD": "matches[1].method",
+        "STATUS": "CASE WHEN puids IS NOT NULL THEN 'Done' WHEN errors IS NOT NULL THEN 'Error' ELSE 'Not done' END",
+        "SIZE": "size",
+        "TYPE": "CASE WHEN kind = 'input' THEN 'Container' ELSE 'File' END",
+        "EXT": "extension",
+        "LAST_MODIFIED": "strftime(modified, '%Y-%m-%dT%H:%M:%S')",
+        "EXTENSION_MISMATCH": "is_mismatch",
+        f"{digest.name.upper()}_HASH" if digest else "HASH": "digest",
+        "FORMAT_COUNT": "coalesce(len(matches), 0)",
+    }
+    values = ", ".join(f"coalesce(({sql})::VARCHAR, '') AS _{name}" for name, sql in columns.items())
+    cells = [_cell(f"_{name}") if name in ("URI", "EXT", *texts) else f"_{name}" for name in columns]
+    one_format = """ || '","' || """.join(_cell(f"found.{field}") for field in _FORMAT_COLUMNS.values())
+    cells.append(f"""coalesce(array_to_string([{one_format} FOR found IN matches], '","'), '","","","')""")
+    query = f"""SELECT '"' || concat_ws('","', {", ".join(cells)}) || '"' FROM (SELECT {values}, matches {source})"""
+    header = ",".join(f'"{name}"' for name in (*columns, *_FORMAT_COLUMNS))
+    inventory.connection.execute(_MACROS)
+    copy_lines(inventory.connection, query, header + "\n", "\n", path, "QUOTE '', ESCAPE ''")
+
+
+def _cell(text: str) -> str:
+    safe = inert(text)
+    for character in _UNREADABLE:
+        safe = f"replace({safe}, chr({ord(character)}), url_encode(chr({ord(character)})))"
+    return safe

@@ -1,0 +1,58 @@
+"""CSV, JSON Lines and Parquet: the rows as they are, or one row a member."""
+
+from archiventory.inventory.relation import Inventory
+from archiventory.inventory.relation.sql import HEADER, literal, quoted
+from archiventory.rows import Row
+from archiventory.views import spreadsheet
+from archiventory.views.column import plain_columns
+from archiventory.views.properties import having, is_one_of, named, properties_of
+from archiventory.views.selection import Selection
+from archiventory.views.wide import Wide, json_object, wide_table
+
+LIST_SEPARATOR = "|"
+_GROUP_BYTES = 48 << 20
+_GROUP_ROWS = (2048, 122_880)
+
+
+def write_csv(inventory: Inventory, selection: Selection, path: str) -> None:
+    table = _table(inventory, selection)
+    header = [column.name for column in table.columns] if selection.wide else HEADER
+    cells = [
+        f"array_to_string({column.sql}, '{LIST_SEPARATOR}')" if column.type == "VARCHAR[]" else column.for_text
+        for column in table.columns
+    ]
+    spreadsheet.write_csv(inventory.connection_for(table.source), header, cells, table.source, path, for_excel=True)
+
+
+def write_jsonl(inventory: Inventory, selection: Selection, path: str) -> None:
+    table = _table(inventory, selection)
+    if selection.wide:
+        _copy(inventory, table.select([json_object(table.columns)]), path, "csv, HEADER false, QUOTE '', ESCAPE ''")
+    else:
+        _copy(inventory, table.select(Row._fields), path, "json")
+
+
+def write_parquet(inventory: Inventory, selection: Selection, path: str) -> None:
+    table = _table(inventory, selection)
+    # A row group waits in memory, so wide or heavy rows get smaller ones.
+    members = max((found.members for found in table.properties), default=1)
+    row_bytes = 16 * len(table.columns) + sum(found.bytes for found in table.properties) // members
+    fewest, most = _GROUP_ROWS
+    query = table.select(f"{column.sql} AS {quoted(column.name)}" for column in table.columns)
+    _copy(inventory, query, path, f"parquet, ROW_GROUP_SIZE {max(fewest, min(most, _GROUP_BYTES // row_bytes))}")
+
+
+def _copy(inventory: Inventory, query: str, path: str, options: str) -> None:
+    inventory.connection_for(query).execute(f"COPY ({query}) TO {literal(path)} (FORMAT {options})")
+
+
+def _table(inventory: Inventory, selection: Selection) -> Wide:
+    if selection.wide:
+        return wide_table(inventory, selection, plain_columns("identifier", "container", "kind"))
+    present = properties_of(inventory) if selection.only or selection.require else []
+    source = "FROM rows WHERE true"
+    if selection.only:
+        source += f" AND {is_one_of(named(present, selection.only, '--only'))}"
+    if selection.require:
+        source += f" AND identifier IN (SELECT identifier FROM entries WHERE {having(present, selection.require)})"
+    return Wide(plain_columns(*Row._fields), source, [])

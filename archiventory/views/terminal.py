@@ -1,0 +1,47 @@
+"""Tables for a person at a terminal."""
+
+import shutil
+import sys
+from collections.abc import Sequence
+
+from rich.cells import cell_len, set_cell_size
+
+from archiventory.rows import escape
+
+_GAP = "  "
+_NARROWEST = 12
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[object]], indent: str = "") -> None:
+    """Numbers are aligned right. On a terminal the widest columns are cut to fit."""
+    lines = [list(map(escape, header)), *([_text(value) for value in row] for row in rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    is_number = [any(isinstance(row[n], int | float | Figure) for row in rows) for n in range(len(header))]
+    if sys.stdout.isatty():
+        _shrink(widths, is_number, shutil.get_terminal_size().columns - len(indent) - len(_GAP) * (len(header) - 1))
+    lines.insert(1, ["-" * width for width in widths])
+    for line in lines:
+        print(indent + _GAP.join(map(_fitted, line, widths, is_number)).rstrip())
+
+
+class Figure(str):
+    """A number that has been formatted already."""
+
+
+def _text(value: object) -> str:
+    return "" if value is None else f"{value:,}" if type(value) is int else escape(str(value))
+
+
+def _shrink(widths: list[int], is_number: list[bool], room: int) -> None:
+    texts = [n for n, numeric in enumerate(is_number) if not numeric]
+    for n in texts:
+        widths[n] = min(widths[n], max(room, _NARROWEST))
+    while texts and sum(widths) > room and widths[widest := max(texts, key=widths.__getitem__)] > _NARROWEST:
+        widths[widest] -= 1
+
+
+def _fitted(text: str, width: int, is_number: bool) -> str:
+    padding = " " * (width - cell_len(text))
+    if cell_len(text) > width:
+        return set_cell_size(text, width - 1) + "…"
+    return padding + text if is_number else text + padding

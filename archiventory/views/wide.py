@@ -1,0 +1,92 @@
+"""One row a member, one typed column a property."""
+
+import re
+from collections.abc import Container, Iterable, Sequence
+from typing import NamedTuple
+
+from archiventory.inventory.relation import Inventory
+from archiventory.inventory.relation.members import SINGLES
+from archiventory.inventory.relation.sql import literal, quoted
+from archiventory.views import digger
+from archiventory.views.column import Column
+from archiventory.views.properties import PRONOM_TOOLS, Property, having, named, properties_of
+from archiventory.views.selection import Selection
+
+# Types are declared, not guessed, so that two inventories give the same schema and a hash of digits stays text.
+_TYPES = {
+    **dict.fromkeys(("record.size", "record.offset", "record.length", "record.depth", "record.status"), "BIGINT"),
+    **dict.fromkeys(("record.date", "exif.taken", "document.created", "document.modified"), "TIMESTAMP"),
+    **dict.fromkeys(("droid.extension_mismatch", "droid.empty", "document.encrypted"), "BOOLEAN"),
+    **dict.fromkeys(("exif.GPS.latitude", "exif.GPS.longitude"), "DOUBLE"),
+    "document.pages": "BIGINT",
+}
+_ALWAYS_LISTS = re.compile(rf"({'|'.join(PRONOM_TOOLS)})\.(mime|puid)|[^.]*\.(error|warning)|labels\..*")
+_WORD = re.compile(r"[^\W_]+")
+
+
+class Wide(NamedTuple):
+    columns: list[Column]
+    source: str
+    """SQL from FROM on. It has the columns of `typed_entries`."""
+    properties: list[Property]
+    """Those that were kept."""
+
+    def select(self, expressions: Iterable[str]) -> str:
+        return f"SELECT {', '.join(expressions)} {self.source}"
+
+
+def wide_table(
+    inventory: Inventory, selection: Selection, leading: Sequence[Column], without: Container[str] = ()
+) -> Wide:
+    """`without` names properties that the caller has columns of its own for."""
+    present = properties_of(inventory)
+    kept = [found for found in named(present, selection.only, "--only") if found.key not in without]
+    listed = [found for found in kept if not found.is_column]
+    slots = {found: number for number, found in enumerate(listed)}
+    # With thousands of EXIF tags, finding each by its number is many times quicker than by its name.
+    keys = ", ".join(literal(key) for key in [*(found.exact_key for found in listed), ""])
+    source = f"""FROM (
+        SELECT *, [enum_code(TRY_CAST(o.tool || chr(1) || o.property AS ENUM({keys}))) FOR o IN other] AS slots,
+            [o.value FOR o IN other] AS texts
+        FROM typed_entries WHERE kind <> 'input' AND {having(present, selection.require)})"""
+    columns = [_column(found, slots.get(found), selection.names) for found in kept]
+    if selection.names == "digger":
+        columns += digger.derived_columns(kept)
+    columns = [column._replace(name=selection.prefix + column.name) for column in columns]
+    return Wide(_distinctly_named([*leading, *columns]), source, kept)
+
+
+def _column(found: Property, slot: int | None, names: str) -> Column:
+    first = found.first_value if slot is None else f"texts[list_position(slots, {slot})]"
+    name = digger.name_of(found) if names == "digger" else None
+    if name and (converted := digger.converted(name, first)):
+        return converted
+    name = name or _name(found, is_camel=names == "camel")
+    if sql_type := _TYPES.get(found.key):
+        return Column(name, f"TRY_CAST({first} AS {sql_type})", sql_type, first if sql_type == "TIMESTAMP" else "")
+    if found.key not in SINGLES and (found.values > found.members or _ALWAYS_LISTS.fullmatch(found.key)):
+        return Column(name, found.all_values, "VARCHAR[]")
+    return Column(name, first)
+
+
+def _name(found: Property, *, is_camel: bool) -> str:
+    first, *rest = _WORD.findall(found.key.lower()) or ["property"]
+    return first + "".join(word.capitalize() if is_camel else f"_{word}" for word in rest)
+
+
+def _distinctly_named(columns: Iterable[Column]) -> list[Column]:
+    """Names that differ only in punctuation or case get _2, _3."""
+    distinct: dict[str, Column] = {}
+    for column in columns:
+        name, repeat = column.name, 1
+        while name.casefold() in distinct:
+            repeat += 1
+            name = f"{column.name}_{repeat}"
+        distinct[name.casefold()] = column._replace(name=name)
+    return list(distinct.values())
+
+
+def json_object(columns: Sequence[Column]) -> str:
+    """SQL for a JSON object of the columns that are not NULL."""
+    fields = ", ".join(f"{quoted(column.name)} := {column.for_text}" for column in columns)
+    return f"json_merge_patch('{{}}', to_json(struct_pack({fields})))" if columns else "'{}'"
