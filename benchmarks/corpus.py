@@ -36,7 +36,9 @@ class Corpus:
             path.mkdir(parents=True, exist_ok=True)
         subprocess.run(["apt-get", "download", "-qq", *PACKAGES], cwd=packages, check=True)
         distinct = {
-            hashlib.sha1(data).digest(): (suffix, data) for deb in sorted(packages.iterdir()) for suffix, data in _files(deb)
+            hashlib.sha1(data).digest(): (suffix, data)
+            for deb in sorted(packages.iterdir())
+            for suffix, data in _files(deb)
         }
         chosen = random.Random(1).sample(list(distinct.values()), MEMBERS)
         for number, (suffix, data) in enumerate(chosen):

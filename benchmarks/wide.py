@@ -1,0 +1,44 @@
+"""Other shapes of input, the optional tools and the Python API; and how time and memory grow."""
+
+import sys
+
+from benchmarks import shapes
+from benchmarks.timing import heading, row, run, scan
+
+WEB = 8000
+API = "import archiventory, sys; sum(1 for _ in archiventory.scan(sys.argv[1]))"
+OPTIONAL_TOOLS = ("hash", "links", "exif", "document", "thumbnail", "siegfried")
+
+
+def time_shapes():
+    heading("Input", "Members", "`droid`, s", "Default stack, s", "Peak MiB")
+    inputs = {
+        "Web members in a plain ARC": (shapes.plain_arc(WEB), WEB),
+        "in a zstd WARC": (shapes.zstd_warc(WEB), WEB),
+        "in a gzip tar": (shapes.web_tar(WEB), WEB),
+        "in a gzip WARC, each four times": (shapes.repeating_warc(WEB, 4), WEB),
+        "Word documents in a ZIP": (shapes.office_documents(4000), 4000),
+        "Tiny members in a gzip WARC": (shapes.tiny_warc(200_000), 200_000),
+        "Tiny loose files": (shapes.loose_files(50_000), 50_000),
+    }
+    for label, (path, members) in inputs.items():
+        _time_both(label, path, members)
+
+    heading(f"{WEB:,} web members through", "s")
+    for tool in OPTIONAL_TOOLS:
+        row(f"`--tools {tool}`", f"{scan('--tools', tool, shapes.zstd_warc(WEB)).seconds:.1f}")
+    for form in ("csv", "jsonl"):
+        row(f"the default stack, `--format {form}`", f"{scan('--format', form, shapes.zstd_warc(WEB)).seconds:.1f}")
+    row("the default stack, from Python", f"{run([sys.executable, '-c', API, shapes.zstd_warc(WEB)]).seconds:.1f}")
+
+
+def time_growth():
+    heading("Input", "Members", "`droid`, s", "Default stack, s", "Peak MiB")
+    for count in (100_000, 1_000_000):
+        _time_both("Tiny members in a ZIP", shapes.tiny_zip(count), count)
+    _time_both("One member of 5 GiB", shapes.huge_member(5), 1)
+
+
+def _time_both(label, path, members):
+    droid, stack = scan("--tools", "droid", path), scan(path)
+    row(label, f"{members:,}", f"{droid.seconds:.1f}", f"{stack.seconds:.1f}", f"{stack.peak_mib:.0f}")
