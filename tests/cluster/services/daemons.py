@@ -28,12 +28,12 @@ def free_port():
 
 
 def page(url):
-    """The text at a URL, or nothing while it is not served."""
+    """The status and text at a URL, or nothing while it is not served."""
     try:
         response = requests.get(url, timeout=5)
     except requests.RequestException:
         return ""
-    return response.text if response.ok else ""
+    return f"{response.status_code} {response.text}" if response.ok else ""
 
 
 class Daemons:
@@ -54,6 +54,8 @@ class Daemons:
 
     def start(self, name, command, ending=signal.SIGKILL, **options):
         """`ending` is the signal that stops it. The data is thrown away, so most need no orderly end."""
+        # The kernel sends it too, should the tests be killed.
+        command = ["setpriv", "--pdeathsig", ending.name, *command]
         with self._log(name).open("ab") as log:
             streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
             process = subprocess.Popen(
