@@ -15,7 +15,7 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _size(count: float) -> str:
+def size_text(count: float) -> str:
     for unit in ("bytes", "kB", "MB", "GB", "TB"):
         if count < 1000 or unit == "TB":
             break
@@ -27,7 +27,7 @@ def summarise(progress: Progress, versions: Versions) -> Iterator[str]:
     tally = progress.tally
     inputs = plural(progress.containers, "container")
     inputs += f" and {plural(progress.files, 'other file')}" if progress.files else ""
-    yield f"Scanned {inputs}: {plural(tally.members, 'member')}, {_size(tally.bytes)}, in {progress.seconds:.1f} s."
+    yield f"Scanned {inputs}: {plural(tally.members, 'member')}, {size_text(tally.bytes)}, in {progress.seconds:.1f} s."
     if tally.types:
         top = Counter(tally.types).most_common(TOP_FORMATS)
         yield "Top formats: " + ", ".join(f"{escape(mime)} {count:,}" for mime, count in top) + "."
