@@ -35,7 +35,6 @@ class Exchange(msgspec.Struct):
     reason: str
     headers: Headers
     body: bytes
-    charset: str | None
 
     def header(self, name: str) -> str:
         return next((value for key, value in self.headers if key.lower() == name), "")

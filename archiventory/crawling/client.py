@@ -168,7 +168,6 @@ class Client:
             response.reason or "",
             list(response.headers.items()),
             body,
-            response.charset,
         )
 
     async def _read_body(self, response: aiohttp.ClientResponse) -> bytes:

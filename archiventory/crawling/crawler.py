@@ -1,7 +1,6 @@
 """Decides which addresses to fetch: a level's pages, then their images, then the next level."""
 
 import asyncio
-import contextlib
 import re
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable
@@ -24,7 +23,7 @@ from archiventory.crawling.client import (
 from archiventory.errors import ArchiventoryError, UsageError
 from archiventory.storage import public_uri
 from identifiers.web.markup import is_html, read_html
-from identifiers.web.page import Page, resolve, site_of
+from identifiers.web.page import resolve, site_of
 
 if TYPE_CHECKING:
     from aiohttp.abc import AbstractResolver
@@ -198,19 +197,12 @@ class _Crawler:
         raise _Broken("its redirects do not end")
 
     def _read(self, exchange: Exchange) -> None:
-        page = _page_of(exchange)
+        content_type = exchange.header("content-type")
+        if not is_html(exchange.body, content_type):
+            return
+        page = read_html(exchange.body, exchange.url, content_type)
         links = page.links + page.frames
         ours = [link for link in links if site_of(link) in self._sites]
         self._counts.links["other sites"] += len(links) - len(ours)
         self._links.update(ours)
         self._images.update(page.images + page.image_variants)
-
-
-def _page_of(exchange: Exchange) -> Page:
-    if not is_html(exchange.body, exchange.header("content-type")):
-        return Page()
-    html: bytes | str = exchange.body
-    if exchange.charset:
-        with contextlib.suppress(LookupError, ValueError):
-            html = exchange.body.decode(exchange.charset, "replace")
-    return read_html(html, exchange.url)

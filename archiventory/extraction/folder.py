@@ -15,7 +15,8 @@ import time
 import uuid
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from pathlib import Path
+
+import sqlalchemy
 
 from archiventory.database import open_database
 from archiventory.errors import ArchiventoryError
@@ -97,16 +98,13 @@ def open_folder(path: str, catalogue_url: str | None, counts: Counts) -> Iterato
         os.makedirs(path, exist_ok=True)
     except OSError as error:
         raise ArchiventoryError(f"cannot make the folder {path}: {error.strerror}") from error
-    with open_database(catalogue_url or _sqlite_url(path)) as engine, _waiting_room(path) as waiting_room:
+    url = catalogue_url or sqlalchemy.URL.create("sqlite", database=os.path.join(path, CATALOGUE))
+    with open_database(url) as engine, _waiting_room(path) as waiting_room:
         folder = Folder(path, waiting_room, Catalogue(engine), counts)
         try:
             yield folder
         finally:
             folder.commit()
-
-
-def _sqlite_url(folder: str) -> str:
-    return "sqlite:///" + Path(folder, CATALOGUE).as_uri() + "?uri=true"
 
 
 @contextlib.contextmanager

@@ -44,12 +44,13 @@ class Links(Tool):
                 return ()
             url = resolve(_NOWHERE, wat.facts["url"]) or _NOWHERE
             return _findings(wat.page(url), url, wat.facts)
+        declared = facts.get("declared_mime", "")
         is_named_html = not payload.is_url and payload.name.lower().endswith(_HTML_SUFFIXES)
-        if not (is_named_html or is_html(content.read(0, SNIFFED_BYTES), facts.get("declared_mime", ""))):
+        if not (is_named_html or is_html(content.read(0, SNIFFED_BYTES), declared)):
             return ()
         reference = payload.name if payload.is_url else quote(payload.name.lstrip("/"), errors="surrogateescape")
         url = resolve(_NOWHERE, reference) or _NOWHERE
-        findings = list(_findings(read_html(content.read(0, MEMORY_BYTES), url), url, facts))
+        findings = list(_findings(read_html(content.read(0, MEMORY_BYTES), url, declared), url, facts))
         if content.size > MEMORY_BYTES:
             findings.append(("error", f"only the first {MEMORY_BYTES >> 20} MiB of the page were searched for links"))
         return findings

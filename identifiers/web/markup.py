@@ -1,5 +1,6 @@
 """The addresses in HTML."""
 
+import contextlib
 import re
 
 from selectolax.lexbor import LexborHTMLParser
@@ -16,6 +17,7 @@ _OPENING = re.compile(
 )
 # An address in a srcset may hold commas, but neither starts nor ends with one. Its descriptors run to the next comma.
 _CANDIDATE = re.compile(r"([^\s,](?:\S*[^\s,])?)[^,]*")
+_CHARSET = re.compile(r"""charset=["']?([\w-]+)""", re.IGNORECASE)
 _REFRESH = re.compile(r"""[\d.\s]*[;,]\s*(?:url\s*=\s*)?["']?([^"']*)""", re.IGNORECASE)
 
 
@@ -23,8 +25,16 @@ def is_html(start: bytes, declared_mime: str) -> bool:
     return declared_mime.lower().startswith(HTML_TYPES) or bool(_OPENING.match(start, 0, SNIFFED_BYTES))
 
 
-def read_html(html: bytes | str, url: str) -> Page:
-    tree = LexborHTMLParser(html, encoding=True)
+def _as_declared(html: bytes, content_type: str) -> bytes | str:
+    """The server's word on the encoding comes before the page's own, which the parser sees to."""
+    if charset := _CHARSET.search(content_type):
+        with contextlib.suppress(LookupError, ValueError):
+            return html.decode(charset[1], "replace")
+    return html
+
+
+def read_html(html: bytes, url: str, content_type: str) -> Page:
+    tree = LexborHTMLParser(_as_declared(html, content_type), encoding=True)
 
     def values(selector: str, attribute: str) -> list[str]:
         return [node.attrs.get(attribute) or "" for node in tree.css(selector)]

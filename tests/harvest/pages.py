@@ -8,6 +8,8 @@ import zlib
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
+from archiventory.views.openverse_columns import COLUMNS, NULL
+
 DATE = "2024-02-03T04:05:06Z"
 STAMP = "20240203040506"
 BY_SA = "https://creativecommons.org/licenses/by-sa/4.0/"
@@ -83,3 +85,14 @@ def write_wat(path, records):
                     url, "metadata", io.BytesIO(block), len(block), "application/json", {"WARC-Date": DATE}
                 )
             )
+
+
+def tsv_line(key, **fields):
+    """A line of Openverse's image TSV."""
+    required = {
+        "foreign_identifier": key,
+        "foreign_landing_url": "https://a.example/",
+        "url": f"https://a.example/{key}",
+    }
+    fields = {**required, "license": "by", "license_version": "4.0", "provider": "a", **fields}
+    return "\t".join(fields.get(name) or NULL for name in COLUMNS) + "\n"

@@ -15,21 +15,24 @@ from archiventory.views.openverse_columns import COLUMNS, REQUIRED
 _NAMES = ", ".join(COLUMNS)
 _MERGES = {
     "meta_data": """coalesce(
-        jsonb_strip_nulls(kept.meta_data) || jsonb_strip_nulls(excluded.meta_data), excluded.meta_data, kept.meta_data)""",
+        jsonb_strip_nulls(kept.meta_data) || jsonb_strip_nulls(excluded.meta_data),
+        excluded.meta_data, kept.meta_data)""",
     "tags": """coalesce(
         (SELECT jsonb_agg(DISTINCT tag) FROM jsonb_array_elements(kept.tags || excluded.tags) AS tag),
         excluded.tags, kept.tags)""",
 }
-_LATER_ROW = """DELETE FROM incoming WHERE line IN (
-    SELECT line FROM (SELECT line, row_number() OVER (PARTITION BY {key} ORDER BY line DESC) AS age FROM incoming) AS aged
+_KEEP_LAST = """DELETE FROM incoming WHERE line IN (
+    SELECT line
+    FROM (SELECT line, row_number() OVER (PARTITION BY {key} ORDER BY line DESC) AS age FROM incoming) AS aged
     WHERE age > 1)"""
 # Without a provider a row has no key, and would be added again by every load.
 _CLEANING = {
     "lacking a required column": f"DELETE FROM incoming WHERE num_nulls(provider, {', '.join(REQUIRED)}) > 0",
-    "with a repeated foreign identifier": _LATER_ROW.format(key="provider, foreign_identifier"),
+    "with a repeated foreign identifier": _KEEP_LAST.format(key="provider, foreign_identifier"),
     "whose URL belongs to another image": """DELETE FROM incoming USING {table} AS kept WHERE kept.url = incoming.url
-        AND (kept.provider, kept.foreign_identifier) IS DISTINCT FROM (incoming.provider, incoming.foreign_identifier)""",
-    "with a repeated URL": _LATER_ROW.format(key="url"),
+        AND (kept.provider, kept.foreign_identifier)
+            IS DISTINCT FROM (incoming.provider, incoming.foreign_identifier)""",
+    "with a repeated URL": _KEEP_LAST.format(key="url"),
 }
 
 

@@ -1,0 +1,161 @@
+import io
+import os
+import random
+import uuid
+
+import pytest
+
+from archiventory.errors import UsageError
+from archiventory.extraction.choice import Types, choose_types, read_identifiers, spellings
+from archiventory.extraction.kinds import Typist
+from archiventory.scanning.plan import Plan
+from archiventory.settings import Settings
+from identifiers import Content, Payload
+from tests.command import archiventory
+from tests.harvest.extraction import counts_in, extract, extract_at_once, in_catalogue, name_of, stored, write_zip
+from tests.harvest.pages import STAMP, jpeg, page, png, write_warc
+
+
+def test_each_payload_is_stored_once_under_its_hash_and_every_place_is_catalogued(tmp_path):
+    entries = {"../../up.png": png(1), "/root.txt": png(1), "photo.png": jpeg(), "page.png": page()}
+    inputs = [write_zip(tmp_path / "a.zip", entries), tmp_path / "b.warc.gz"]
+    write_warc(inputs[1], [("http://a.example/1", png(1))])
+    folder = tmp_path / "deep" / "odd? #1 100%41"
+    command = [*inputs, "--mime", "IMAGE/*", "--to", folder]
+
+    first = counts_in(extract(*command).stderr)
+    assert first == {"seen": 5, "stored": 2, "already stored": 0, "duplicates": 2, "wrong type": 1, "errors": 0}
+    assert stored(folder) == {name_of(png(1), "png"): png(1), name_of(jpeg(), "jpg"): jpeg()}
+    assert sorted(os.listdir(tmp_path)) == ["a.zip", "b.warc.gz", "deep"]
+    assert os.listdir(folder.parent) == [folder.name]
+    files = in_catalogue(folder, "SELECT uuid, path, mime, puid, identifier FROM extracted_files ORDER BY mime")
+    assert [(uuid.UUID(key).version, *rest) for key, *rest in files] == [
+        (4, name_of(jpeg(), "jpg"), "image/jpeg", "fmt/43", "a.zip/photo.png"),
+        (4, name_of(png(1), "png"), "image/png", "fmt/11", "a.zip/../../up.png"),
+    ]
+    sightings = in_catalogue(folder, "SELECT input, identifier, url FROM extracted_sightings ORDER BY identifier")
+    assert sightings[3:] == [(str(inputs[1]), f"b.warc.gz/{STAMP}/http://a.example/1", "http://a.example/1")]
+
+    # As after a power cut: one file is empty, and a killed run has left its waiting room.
+    (folder / name_of(jpeg(), "jpg")).write_bytes(b"")
+    (folder / ".unfinished-extract-killed").mkdir()
+    assert counts_in(extract(*command).stderr) == {**first, "stored": 1, "already stored": 1}
+    assert stored(folder) == {name_of(png(1), "png"): png(1), name_of(jpeg(), "jpg"): jpeg()}
+    assert in_catalogue(folder, "SELECT uuid FROM extracted_files ORDER BY mime") == [file[:1] for file in files]
+    assert in_catalogue(folder, "SELECT count(*) FROM extracted_sightings") == [(4,)]
+
+    in_catalogue(folder, "UPDATE extracted_format SET version = 2")
+    assert b"format version 2; upgrade" in extract(*command, status=1).stderr
+
+
+def test_two_runs_at_once_store_everything_once(tmp_path):
+    archive = write_zip(tmp_path / "a.zip", {str(number): b"%d" % number for number in range(2500)})
+    total = extract_at_once(2, archive, "--to", tmp_path / "out")
+    assert (total["stored"], total["already stored"]) == (2500, 2500)
+    assert sorted(map(int, stored(tmp_path / "out").values())) == list(range(2500))
+    assert in_catalogue(tmp_path / "out", "SELECT count(*) FROM extracted_files") == [(2500,)]
+
+
+def test_damage_is_shown_and_costs_nothing_else(tmp_path):
+    warc = tmp_path / "cut.warc.gz"
+    places = write_warc(warc, [("http://a.example/1", png(1)), ("http://a.example/2", random.randbytes(9000))])
+    os.truncate(warc, places[1][0] + 30)
+    said = extract(warc, tmp_path / "absent.zip", "--puid", "fmt/11", "--to", tmp_path / "out", status=3).stderr
+    assert b"error: cut.warc.gz" in said and b"error: absent.zip" in said
+    assert counts_in(said)["errors"] == 2
+    assert list(stored(tmp_path / "out").values()) == [png(1)]
+
+
+def test_identifiers_come_from_query_and_one_that_is_not_there_is_an_error(tmp_path):
+    archive = write_zip(tmp_path / "=a.zip", {'a,"b"\n\\n.png': png(1), "page": page(), "é\t.png": png(2)})
+    archiventory("--tools", "droid", "-o", tmp_path / "inventory", archive)
+    piped = archiventory("query", tmp_path / "inventory", "SELECT puid, identifier FROM members WHERE puid = 'fmt/11'")
+    chosen = ["--identifier", "-", "--identifier", "=a.zip/absent"]
+    said = extract(tmp_path / "inventory", *chosen, "--to", tmp_path / "out", input=piped.stdout, status=3).stderr
+    assert sorted(stored(tmp_path / "out").values()) == sorted([png(1), png(2)])
+    assert said.decode().splitlines()[:-1] == ["error: =a.zip/absent: no such member was found in the inputs"]
+
+
+def test_an_empty_list_of_identifiers_chooses_nothing(tmp_path):
+    archive = write_zip(tmp_path / "a.zip", {"a": png()})
+    extract(archive, "--identifier", "-", "--to", tmp_path / "out", input=b"identifier\n")
+    assert stored(tmp_path / "out") == {}
+
+
+def test_standard_output_takes_exactly_one_member(tmp_path):
+    archive = write_zip(tmp_path / "a.zip", {"a": png(), "b": page()})
+    assert extract(archive, "--mime", "image/png", "--to", "-").stdout == png()
+    assert extract(archive, "--to", "-", status=2).stdout == b""
+    assert extract(archive, "--identifier", "a.zip/c", "--to", "-", status=1).stdout == b""
+
+
+def test_with_an_inventory_records_are_fetched_by_seeking(tmp_path):
+    warc, url = tmp_path / "a.warc.gz", "http://a.example/x"
+    inner = write_zip(io.BytesIO(), {"one": png(3), "two": png(4)}).getvalue()
+    responses = [("http://a.example/", page()), (url, png(1)), (url, inner), (url, png(2)), (f"{url}/two", png(5))]
+    places = write_warc(warc, responses)
+    archiventory("--tools", "record", "-o", tmp_path / "inventory", warc)
+
+    def fetch(*ends):
+        chosen = [word for end in ends for word in ("--identifier", f"a.warc.gz/{STAMP}/{url}{end}")]
+        extract(tmp_path / "inventory", *chosen, "--to", folder := tmp_path / str(uuid.uuid4()))
+        found = in_catalogue(folder, "SELECT identifier, path FROM extracted_files")
+        return {identifier.partition(url)[2]: (folder / path).read_bytes() for identifier, path in found}
+
+    # With the first capture of the URL wiped out, a scan would number the others differently.
+    before = warc.stat()
+    with open(warc, "r+b") as file:
+        file.seek(places[1][0])
+        file.write(bytes(places[1][1]))
+    os.utime(warc, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert fetch("#3", "#2/two", "/two") == {"#3": png(2), "#2/two": png(4), "/two": png(5)}
+
+    # The offsets of an input that has changed are not trusted.
+    write_warc(warc, [*responses[:1], (url, png(6)), (url, png(7)), (url, png(8))])
+    assert fetch("#3") == {"#3": png(8)}
+
+
+@pytest.fixture(scope="module")
+def typist():
+    plan = Plan.of(Settings(tools=("droid", "unixfile")))
+    plan.prepare()
+    return Typist(plan, Types())
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "mime", "extension"),
+    [
+        ("a.png", page(), "text/html", "html"),
+        ("a.png", b"just words\n", "text/plain", "txt"),
+        ("a.png", bytes(range(1, 9)) * 9, "application/octet-stream", "bin"),
+        ("a.txt", png()[:-12], "image/png", "png"),
+        ("a", b"%PDF-1.4\n%%EOF\n", "application/pdf", "pdf"),
+    ],
+)
+def test_content_decides_the_type_and_the_extension(typist, name, data, mime, extension):
+    kind = typist.kind_of(Payload(Content(data), name))
+    assert (kind.mime, typist.extension(kind.mime, kind.puid)) == (mime, extension)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a.zip/x,y\na.zip/é\n",
+        "\ufeffa.zip/x,y\r\n\r\na.zip/é",
+        'identifier\n"a.zip/x,y"\na.zip/é\n',
+        '\ufeff"size","Identifier"\r\n1,"a.zip/x,y"\r\n\r\n2,a.zip/é\r\n',
+        "a.zip/x,y\tdroid\tpuid\tfmt/11\na.zip/é\tdroid\tpuid\tfmt/11\n",
+    ],
+)
+def test_lists_of_identifiers(text):
+    assert read_identifiers(io.BytesIO(text.encode())) == ["a.zip/x,y", "a.zip/é"]
+
+
+def test_an_identifier_may_be_copied_from_a_row():
+    assert "a.zip/dir\\file\t" in spellings(r"a.zip/dir\\file\t")
+
+
+@pytest.mark.parametrize(("mimes", "puids"), [(["pdf"], []), ([], ["18"])])
+def test_a_type_that_can_match_nothing_is_refused(mimes, puids):
+    with pytest.raises(UsageError):
+        choose_types(mimes, puids)
