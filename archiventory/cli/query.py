@@ -23,10 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from archiventory.views.query import print_result, run_query
+    from archiventory.views.query import print_result
 
     with view_options.opened(args.inventory) as inventory:
-        result = run_query(inventory, args.sql)
-        if result is not None:
-            print_result(result)
+        print_result(inventory, args.sql)
     return 0

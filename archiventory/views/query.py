@@ -2,11 +2,21 @@
 
 import csv
 import sys
+from types import SimpleNamespace
+from typing import Any
 
-from duckdb import BinderException, CatalogException, DuckDBPyRelation, ParserException, StatementType
+from duckdb import (
+    DuckDBPyConnection,
+    BinderException,
+    CatalogException,
+    DuckDBPyRelation,
+    ParserException,
+    StatementType,
+)
 
 from archiventory.errors import UsageError
 from archiventory.inventory.relation import Inventory
+from archiventory.rows import spreadsheet_text
 from archiventory.views.spreadsheet import inert
 from archiventory.views.terminal import Figure, print_table
 
@@ -15,9 +25,8 @@ _BATCH = 10_000
 _NUMBERS = ("int", "integer", "float", "double", "decimal")
 
 
-def run_query(inventory: Inventory, query: str) -> DuckDBPyRelation | None:
+def _prepared(connection: DuckDBPyConnection, query: str) -> DuckDBPyRelation | None:
     """The result of the last statement, if it has one."""
-    connection = inventory.connection_for(query)
     try:
         statements = connection.extract_statements(query)
         if not statements:
@@ -29,23 +38,30 @@ def run_query(inventory: Inventory, query: str) -> DuckDBPyRelation | None:
         raise UsageError(str(error)) from error
 
 
-def print_result(result: DuckDBPyRelation) -> None:
-    is_number = [kind.id.endswith(_NUMBERS) for kind in result.types]
-    texts = result.project(", ".join(f"#{n}::VARCHAR AS c{n}" for n in range(1, len(is_number) + 1)))
-    if sys.stdout.isatty():
-        _print_for_a_person(result.columns, texts, is_number)
+def print_result(inventory: Inventory, query: str) -> None:
+    connection = inventory.connection_for(query)
+    result = _prepared(connection, query)
+    if result is None:
         return
-    texts = texts.project(", ".join(f"c{n}" if plain else inert(f"c{n}") for n, plain in enumerate(is_number, 1)))
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    rows = texts.fetchmany(_BATCH)
-    writer.writerow(result.columns)
-    while rows:
+    header, is_number = result.columns, [kind.id.endswith(_NUMBERS) for kind in result.types]
+    connection.register("_result", result.project(", ".join(f"#{n + 1}::VARCHAR AS c{n}" for n in range(len(header)))))
+    if sys.stdout.isatty():
+        _print_for_a_person(header, connection.execute("FROM _result").fetchmany(ROWS_ON_A_TERMINAL + 1), is_number)
+        return
+    cells = ", ".join(f"c{n}" if plain else inert(f"c{n}") for n, plain in enumerate(is_number))
+    rows = connection.execute(f"SELECT {cells} FROM _result").fetchmany(_BATCH)
+    # Told that lines end in CR LF, the writer quotes a field that holds either. Shell tools want LF alone.
+    lines: list[str] = []
+    writer = csv.writer(SimpleNamespace(write=lines.append))
+    writer.writerow(map(spreadsheet_text, header))
+    while lines or rows:
         writer.writerows(rows)
-        rows = texts.fetchmany(_BATCH)
+        sys.stdout.buffer.write("".join(line[:-2] + "\n" for line in lines).encode())
+        lines.clear()
+        rows = connection.fetchmany(_BATCH)
 
 
-def _print_for_a_person(header: list[str], texts: DuckDBPyRelation, is_number: list[bool]) -> None:
-    rows = texts.fetchmany(ROWS_ON_A_TERMINAL + 1)
+def _print_for_a_person(header: list[str], rows: list[tuple[Any, ...]], is_number: list[bool]) -> None:
     shown = [
         [Figure(text) if numeric and text else text for text, numeric in zip(row, is_number, strict=True)]
         for row in rows[:ROWS_ON_A_TERMINAL]

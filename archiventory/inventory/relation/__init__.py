@@ -10,6 +10,7 @@ from functools import cached_property
 from types import TracebackType
 
 import duckdb
+import msgspec
 from msgspec.structs import asdict
 
 from archiventory.errors import ArchiventoryError
@@ -53,17 +54,37 @@ class Inventory:
 
     def _open(self, uri: str) -> None:
         self.folder = uri if row_files.is_folder(uri) else None
-        """None for a file of rows, which also has no manifest, ledger or formats."""
+        """None for a file of rows, which also has no manifest or ledger."""
         self.manifest = saved.read_manifest(uri) if self.folder else None
         self.finished = not self.folder or row_files.exists(saved.inside(uri, saved.SUCCESS))
         self.ledger = saved.read_ledger(uri) if self.folder else []
-        self.formats = saved.read_formats(uri) if self.folder else {}
-        parts = dict.fromkeys(saved.inside(uri, entry.part) for entry in self.ledger if entry.part)
-        self._files = row_files.RowFiles(list(parts) if self.folder else [uri], self.scratch)
+        self._source = uri
+        self._files = row_files.RowFiles(self.scratch)
+
+    @cached_property
+    def formats(self) -> dict[str, saved.Format]:
+        """A file of rows has no table of its own, so it borrows that of the cached signatures, if there are any."""
+        if self.folder:
+            return saved.read_formats(self.folder)
+        from identifiers import MissingRequirement, downloads
+        from identifiers.pronom.formats import format_table
+
+        try:
+            with downloads.cached_only():
+                return msgspec.convert(format_table(), dict[str, saved.Format])
+        except MissingRequirement:
+            return {}
+
+    @cached_property
+    def _without_members(self) -> duckdb.DuckDBPyConnection:
+        """Not before it is needed, since it downloads a remote inventory."""
+        parts = dict.fromkeys(saved.inside(self._source, entry.part) for entry in self.ledger if entry.part)
+        self._files.fetch(list(parts) if self.folder else [self._source])
         self._database.execute(f"CREATE VIEW rows AS {read_rows(self._files.paths)}")
         self.create_table("inputs", self.ledger, _INPUT_COLUMNS)
         formats = [{"puid": puid, **asdict(known)} for puid, known in self.formats.items()]
         self.create_table("formats", formats, _FORMAT_COLUMNS)
+        return self._database
 
     @property
     def collection(self) -> str:
@@ -91,12 +112,12 @@ class Inventory:
     @cached_property
     def connection(self) -> duckdb.DuckDBPyConnection:
         """The first use reads all rows once, to make `members`."""
-        members.create(self._database, self._files, self.scratch, is_saved=bool(self.folder))
+        members.create(self._without_members, self._files, self.scratch, is_saved=bool(self.folder))
         return self._database
 
     def connection_for(self, query: str) -> duckdb.DuckDBPyConnection:
         """The same connection, without the wait for `members` if the query has no use for it."""
-        return self.connection if _NEEDS_MEMBERS.search(query) else self._database
+        return self.connection if _NEEDS_MEMBERS.search(query) else self._without_members
 
     def sql(self, query: str, parameters: object = None) -> duckdb.DuckDBPyRelation:
         return self.connection_for(query).sql(query, params=parameters)

@@ -13,7 +13,7 @@ CREATE MACRO is_examined(kind) AS kind IN ('content', 'redirect', 'error page', 
 CREATE MACRO url_path(url) AS
     CASE WHEN contains(url, '://') THEN substr(url, instr(url, '://') + 3).split_part('?', 1).split_part('#', 1) END;
 
--- Has the text columns too, and the inputs that have nothing but an error or warning of their own.
+-- Has the text columns too, and the containers (of kind 'input') that have nothing but an error or warning of their own.
 CREATE VIEW typed_entries AS
 WITH captures AS (
     SELECT *,
@@ -46,7 +46,7 @@ SELECT *,
         THEN CASE
             WHEN values_in(other, 'container', 'revisit') IS NOT NULL THEN 'revisit'
             WHEN values_in(other, 'container', 'known') IS NOT NULL THEN 'skipped'
-            WHEN identifier = container THEN 'input'
+            WHEN identifier = container OR ends_with(identifier, '/') THEN 'input'
             ELSE 'unread'
         END
         WHEN status >= 400 THEN 'error page'

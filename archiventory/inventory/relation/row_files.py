@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import sys
+import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
 from typing import IO, cast
@@ -39,11 +40,16 @@ def exists(uri: str) -> bool:
 class RowFiles:
     """`paths` are links or copies with plain names: DuckDB takes `*` or `[` in a path for a wildcard."""
 
-    def __init__(self, uris: Sequence[str], scratch: str) -> None:
+    def __init__(self, scratch: str) -> None:
+        self._scratch = scratch
         self._shown: dict[str, str] = {}
-        for number, uri in enumerate(uris):
+        self.paths: list[str] = []
+
+    def fetch(self, uris: Sequence[str]) -> None:
+        self.paths.clear()
+        for uri in uris:
             shown = "standard input" if uri == "-" else public_uri(uri)
-            path = os.path.join(scratch, f"rows-{number}")
+            path = os.path.join(tempfile.mkdtemp(dir=self._scratch), "rows")
             try:
                 _fetch(uri, path)
             except NotFound as error:
@@ -53,7 +59,7 @@ class RowFiles:
                     os.rename(path, path := path + ".gz")
             self._shown[path] = shown
             self._check_start(path)
-        self.paths = list(self._shown)
+            self.paths.append(path)
 
     def _check_start(self, path: str) -> None:
         first = next(self._blocks(path), b"").removeprefix(codecs.BOM_UTF8).lstrip(b"\r\n").partition(b"\n")[0]

@@ -1,6 +1,7 @@
 """When two MIME types really contradict each other."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from importlib.resources import files
@@ -42,12 +43,21 @@ def _agree(one: str, other: str) -> bool:
 
 
 def disputed(declared: str | None, answers: Sequence[Sequence[str] | None]) -> set[int]:
-    """Who is party to a contradiction: 0 is the server, and the tools follow. A tool may give several types."""
+    """The odd ones out in a contradiction: 0 is the server, and the tools follow. A tool may give several types."""
     voices = [{usual_name(mime) for mime in mimes or ()} - {""} for mimes in ([declared or ""], *answers)]
-    parties: set[int] = set()
-    for (first, ones), (second, others) in combinations(enumerate(voices), 2):
-        # A tool that says "text" is only being vague, but a browser shows such a server's page as source code.
-        is_mislabelled_page = first == 0 and ones == {"text/plain"} and others == {"text/html"}
-        if is_mislabelled_page or (ones and others and not any(_agree(a, b) for a in ones for b in others)):
-            parties |= {first, second}
-    return parties
+    given = set[str]().union(*voices)
+    # A tool that says "text" is only being vague, but a browser shows such a server's page as source code.
+    if voices[0] == {"text/plain"} and set[str]().union(*voices[1:]) == {"text/html"}:
+        return {0}
+    quarrels = Counter(
+        party
+        for (first, ones), (second, others) in combinations(enumerate(voices), 2)
+        if ones and others and not any(_agree(a, b) or _is_bridged(a, b, given) for a in ones for b in others)
+        for party in (first, second)
+    )
+    return {party for party, count in quarrels.items() if count == max(quarrels.values())}
+
+
+def _is_bridged(one: str, other: str, given: set[str]) -> bool:
+    """HTML and XML are both right about what a third answer calls XHTML."""
+    return any(_is_kind_of(third, one) and _is_kind_of(third, other) for third in given)

@@ -5,6 +5,7 @@ from typing import Any
 
 from archiventory.inventory.relation import Inventory
 from archiventory.views.properties import PRONOM_TOOLS, first_hash, properties_of, typing_tools
+from archiventory.views.report.agreement import usual_name
 from archiventory.views.report.model import Amount, Heading, Line, Panel, Scope
 
 EXAMPLES = 3
@@ -33,7 +34,7 @@ class Counts:
     def _count_alike(self) -> None:
         answers = "".join(f"{tool.all_values} AS answer{n}, " for n, tool in enumerate(self.typing_tools))
         self.inventory.connection.execute(f"""
-            CREATE TABLE alike AS
+            CREATE TABLE counted AS
             SELECT kind, {SCOPE} AS scope, CASE WHEN year BETWEEN 1900 AND 2200 THEN year END AS year,
                 puids, mime, {answers} trim(split_part("record.declared_mime", ';', 1)) AS declared,
                 coalesce(size = 0, values_in(other, 'droid', 'empty') IS NOT NULL) AS is_empty,
@@ -42,12 +43,17 @@ class Counts:
                 CASE WHEN is_unknown OR is_mismatch THEN extension END AS suffix,
                 count(*) AS members, sum(size) AS bytes, min(position, {EXAMPLES}) AS positions
             FROM typed_entries WHERE kind <> 'input' GROUP BY ALL""")
+        mimes = self.rows("SELECT DISTINCT mime FROM counted WHERE mime IS NOT NULL")
+        names = [{"mime": mime, "usual": usual_name(mime) or None} for (mime,) in mimes]
+        self.inventory.create_table("usual_names", names, {"mime": "VARCHAR", "usual": "VARCHAR"})
+        self.inventory.connection.execute("CREATE VIEW alike AS FROM counted LEFT JOIN usual_names USING (mime)")
 
     def _count_copies(self, digest: str) -> None:
         # Most payloads occur once. Numbers are much cheaper to group than text, so they pick the candidates.
         self.inventory.connection.execute(f"""
             CREATE TABLE repeats AS
-            SELECT {SCOPE} AS scope, {digest} AS digest, count(*) AS members, min(size) AS size,
+            SELECT {SCOPE} AS scope, {digest} AS digest, min(mime) AS mime,
+                count(*) AS members, min(size) AS size,
                 min(position) AS first, max(position) AS last
             FROM typed_entries
             WHERE hash({digest}) IN (

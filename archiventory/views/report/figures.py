@@ -4,7 +4,7 @@ from archiventory.console import summary
 
 
 def size_text(count: int | None) -> str:
-    return "" if count is None else summary._size(count)
+    return "" if count is None else summary.size_text(count)
 
 
 def percent(share: float) -> str:

@@ -1,7 +1,7 @@
 """The panels that describe one scope."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from archiventory.console.summary import plural
 from archiventory.views.report.agreement import disputed, usual_name
@@ -11,7 +11,7 @@ from archiventory.views.report.model import Amount, Answer, Chart, Findings, For
 
 MOST_FORMATS = 400
 CHART_TYPES = 7
-UNKNOWN, OTHER = "unknown", "other types"
+UNKNOWN, OTHER = "unknown or empty", "other types"
 
 
 class ScopeReader:
@@ -32,7 +32,7 @@ class ScopeReader:
 
     def _share(self, amount: Amount | None) -> str:
         members = amount.members if amount else 0
-        return f"{plural(members, 'file')} ({percent(members / (self._total.members or 1))})"
+        return f"{plural(members, 'file')} ({percent(members / self._total.members)})" if members else "no file"
 
     def _named(self, puids: Sequence[str]) -> list[Format]:
         known = self._counts.inventory.formats
@@ -59,7 +59,7 @@ class ScopeReader:
         if not counts.typing_tools:
             return Panel("types", "MIME types", needs="droid")
         panel = counts.new_panel("types", "MIME types", [Heading("Type", "code")], has_share=True)
-        for mime, *measures in counts.grouped(self._scope, ["known_type(mime)"]):
+        for mime, *measures in counts.grouped(self._scope, ["usual"]):
             counts.add(panel, [mime or UNKNOWN], measures, self._total.members)
         panel.summary = "Each file's type is PRONOM's, or where that has none, the next tool's."
         return panel
@@ -79,10 +79,10 @@ class ScopeReader:
                 counts.add(panel, cells[first:], (members, size, positions))
                 among_tools += members if disputed(None, answers) else 0
         assert panel.found
-        panel.summary = f"The answers contradict each other for {self._share(panel.found)}."
+        panel.summary = f"The types given contradict each other for {self._share(panel.found)}."
         if counts.has_declared and panel.groups:
             only_server = panel.found.members - among_tools
-            panel.summary += f" For {only_server:,} only the server differs; for {among_tools:,} the tools do."
+            panel.summary += f" For {only_server:,} only the web server differs; for {among_tools:,} the tools do."
         panel.summary += " Another name for the same format, a vaguer answer or no answer is not counted."
         if not counts.has_sizes:
             panel.summary += " To compare the server's declared type as well, scan with --add record."
@@ -104,9 +104,8 @@ class ScopeReader:
             cells = [_suffix_text(suffix), *(Answer(_types_text(mimes)) for mimes in answers)]
             counts.add(panel, cells, (members, size, positions))
         by_nobody = counts.amount(self._scope, f"{unknown} AND known_type(mime) IS NULL").members
-        panel.summary = (
-            f"{'No PRONOM signature matches' if counts.has_puids else 'No tool knows'} {self._share(panel.found)}."
-        )
+        who = "PRONOM's signatures leave" if counts.has_puids else "The tools leave"
+        panel.summary = f"{who} {self._share(panel.found)} unidentified."
         if others and panel.found and panel.groups:
             panel.summary += f" Another tool has an answer for {panel.found.members - by_nobody:,} of them."
         if empty := counts.amount(self._scope, "is_empty").members:
@@ -120,7 +119,7 @@ class ScopeReader:
         panel = counts.new_panel("mismatches", title, [Heading("Extension", "code"), Heading("Content", "formats")])
         for suffix, puids, *measures in counts.grouped(self._scope, ["suffix", "puids"], "is_mismatch"):
             counts.add(panel, [_suffix_text(suffix), self._named(puids or [])], measures)
-        panel.summary = f"The name does not fit the content for {self._share(panel.found)}. URLs are not judged."
+        panel.summary = f"The extension belies the content of {self._share(panel.found)}. URLs are not judged."
         return panel
 
     def _duplicates(self) -> Panel:
@@ -129,28 +128,32 @@ class ScopeReader:
             return Panel("duplicates", title, needs="hash")
         scope = "true" if self._scope.key == "all" else f"scope = '{self._scope.key}'"
         repeated = f"""(
-            SELECT digest, sum(members) AS copies, min(size) AS each, each * (copies - 1) AS wasted,
+            SELECT coalesce(min(mime), ''), digest, sum(members) AS copies, min(size) AS each, each * (copies - 1) AS wasted,
                 min(first) AS earliest, max(last) AS latest
             FROM repeats WHERE {scope} GROUP BY digest HAVING sum(members) > 1)"""
         groups, spare, wasted = next(counts.rows(f"SELECT count(*), sum(copies - 1), sum(wasted) FROM {repeated}"))
         sizes = [Heading("Each", "bytes"), Heading("Wasted", "bytes")] * counts.has_sizes
-        headings = [Heading(counts.digest.name.upper(), "code"), Heading("Copies", "count"), *sizes]
+        headings = [
+            Heading("Type", "code"),
+            Heading(counts.digest.name.upper(), "digest"),
+            Heading("Copies", "count"),
+            *sizes,
+        ]
         panel = Panel("duplicates", title, headings=headings, groups=groups, found=Amount(spare or 0, wasted))
         worst = f"FROM {repeated} ORDER BY wasted DESC, copies DESC, digest LIMIT {MOST_LINES}"
         panel.lines = [Line(cells[: len(headings)], [first, last]) for *cells, first, last in counts.rows(worst)]
-        panel.summary = f"An earlier file has the very same bytes for {self._share(panel.found)}."
+        panel.summary = f"Byte for byte, an earlier file is repeated by {self._share(panel.found)}."
         if wasted:
             panel.summary += f" Keeping one copy of each would save {size_text(wasted)} before compression."
         return panel
 
     def _chart(self) -> Chart:
         by_year: defaultdict[int | None, Counter[str]] = defaultdict(Counter)
-        for year, mime, members, *_ in self._counts.grouped(self._scope, ["year", "mime"]):
-            by_year[year][usual_name(mime or "") or UNKNOWN] += members
+        for year, mime, members, *_ in self._counts.grouped(self._scope, ["year", "usual"]):
+            by_year[year][mime or UNKNOWN] += members
         if not self._counts.typing_tools or not any(by_year):
             return Chart([], [])
-        totals = sum(by_year.values(), Counter[str]())
-        types = [mime for mime, _ in totals.most_common() if mime != UNKNOWN][:CHART_TYPES]
+        types = _prominent(by_year.values())
         years = []
         for year in sorted(by_year, key=lambda year: (year is None, year)):
             found = by_year[year]
@@ -158,6 +161,15 @@ class ScopeReader:
             rest = found.total() - sum(named) - found[UNKNOWN]
             years.append(Year(str(year or "No date"), [*named, rest, found[UNKNOWN]]))
         return Chart([*types, OTHER, UNKNOWN], years)
+
+
+def _prominent(years: Iterable[Counter[str]]) -> list[str]:
+    """The types that fill most of the chart. A small year has a say too, though a smaller one."""
+    weights: defaultdict[str, float] = defaultdict(float)
+    for found in years:
+        for mime in found.keys() - {UNKNOWN}:
+            weights[mime] += found[mime] / found.total() ** 0.75
+    return sorted(weights, key=lambda mime: (-weights[mime], mime))[:CHART_TYPES]
 
 
 def _types_text(mimes: Sequence[str] | None) -> str:

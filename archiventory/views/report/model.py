@@ -17,7 +17,7 @@ SCOPES = (
     Scope("top", "Captures and files", "the captures and files that lie directly in the inputs"),
     Scope("nested", "Nested files", "the files inside containers that are themselves members, such as a captured ZIP"),
     Scope("aside", "Redirects and error pages", "redirects, error pages and DNS lookups"),
-    Scope("all", "Everything", "every member that was examined, so a nested file's bytes count twice"),
+    Scope("all", "All examined", "every member that was examined, so a nested file's bytes count twice"),
 )
 
 
@@ -40,7 +40,7 @@ class Answer(NamedTuple):
 
 class Heading(NamedTuple):
     label: str
-    kind: Literal["text", "code", "count", "bytes", "share", "formats", "answer"] = "text"
+    kind: Literal["text", "code", "count", "bytes", "share", "formats", "answer", "digest"] = "text"
 
 
 class Line(Struct):

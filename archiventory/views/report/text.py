@@ -60,6 +60,8 @@ def _cell(kind: str, value: Any) -> object:
         return Figure(size_text(value) if kind == "bytes" else percent(value))
     if kind == "formats":
         value = " + ".join(" ".join(filter(None, found)) for found in value)
+    if kind == "digest":
+        return value[:12]
     if kind == "answer":
         value = value.text or "-"
     return value if kind == "count" else example_text(value, 100)

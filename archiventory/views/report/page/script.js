@@ -37,7 +37,7 @@ function enliven(table) {
 
   for (const heading of table.querySelectorAll("th:has(button)")) {
     // On a narrow screen there are no columns, so a cell shows its own label.
-    if (!heading.matches(".text, .formats")) {
+    if (!heading.matches(".text, .formats, .code")) {
       for (const row of rows) row.cells[heading.cellIndex].dataset.label = heading.textContent;
     }
     heading.addEventListener("click", () => {
@@ -61,7 +61,7 @@ function enliven(table) {
     showsAll = !showsAll;
     update();
   });
-  if (rows.length > 1) table.closest("section").querySelector("h2").after(filter);
+  if (rows.length > 3) table.closest("section").querySelector("h2").after(filter);
   table.parentElement.after(more);
   update();
 }
