@@ -33,7 +33,7 @@ class Site:
         value = os.environ.get(re.sub("[^A-Za-z0-9]", "_", name)) or self._settings.get(name, "")
         for _ in range(5):  # A setting may refer to others, or to itself.
             value = _REFERENCE.sub(lambda match: self._settings.get(match[1], match[0]), value)
-        return value.strip()
+        return value
 
     @property
     def user(self) -> str:
@@ -88,6 +88,6 @@ def _read(file: Path, depth: int = 0) -> Iterator[tuple[str, str]]:
         raise StorageError(f"cannot read Hadoop's {file}: {error}") from error
     for element in root.iter():
         if element.tag == "property":
-            yield element.findtext("name", "").strip(), element.findtext("value", "")
+            yield element.findtext("name", "").strip(), element.findtext("value", "").strip()
         elif element.tag.endswith("}include") and depth < 5:
             yield from _read(file.parent / element.get("href", "").removeprefix("file://"), depth + 1)

@@ -33,4 +33,7 @@ FORMATS = {
     "droid-csv": ExportFormat("droid_csv:write", "DROID's CSV, which demystify reads", ("require",)),
     "siegfried-csv": ExportFormat("siegfried_csv:write", "siegfried's CSV, which Brunnhilde reads", ("require",)),
     "profile": ExportFormat("profile:write", "counts by server type, each tool's type and year", ("require",)),
+    "hive": ExportFormat("hive:write", "DDL for a Hive table over the saved inventory, with views of it"),
+    "cc-links": ExportFormat("openverse:write_cc_links", "Openverse's Parquet of Creative Commons links", (), True),
+    "openverse-tsv": ExportFormat("openverse:write_image_tsv", "Openverse's TSV of the images on licensed pages"),
 }
