@@ -1,4 +1,4 @@
-"""Chooses for each signature one clue: a rare stretch that any match must have near one end of the file."""
+"""A clue is a rare stretch of bytes that every match of a signature must hold."""
 
 import math
 from collections.abc import Iterator
@@ -8,13 +8,14 @@ from identifiers.pronom.model import Part, Run, Signature, Step
 from identifiers.pronom.patterns import expression
 
 NEAR_BYTES = 4608
-"""Most clues lie this near the start. The few others are sought apart, because fewer are found faster."""
+"""Most first clues lie this near the start."""
+ANYWHERE = 1 << 62
 _FARTHEST_BYTES = 1 << 20
 _LONGEST_RUN = 32
-_WIDEST_GAP = 16
+_WIDEST_GAP = 32
 _MOST_STEPS = 6
 _RARE_ENOUGH_BITS = 24
-_FAR_COST_BITS = 8
+_FAR_COST_BITS = 12
 _BACKWARDS_COST_BITS = 10
 
 
@@ -23,41 +24,54 @@ class Clue(NamedTuple):
     expression: bytes
     min_end: int
     max_end: int
+    bits: float
+    """How seldom it occurs by chance at one place."""
 
 
-def best_clue(signature: Signature) -> Clue | None:
-    """None if nothing ties the signature to an end."""
-    scored = [found for sequence in signature for found in _clues(sequence.parts[0], sequence.backwards)]
-    return max(scored)[-1] if scored else None
+def first_clue(signature: Signature) -> Clue | None:
+    """The best to look for in every file: rare, and near the start. None if nothing ties the signature to an end."""
+
+    def merit(clue: Clue) -> tuple[float, float]:
+        rarity = clue.bits - math.log2(clue.max_end - clue.min_end + 1)
+        cost = _FAR_COST_BITS * (clue.max_end > NEAR_BYTES) + _BACKWARDS_COST_BITS * clue.backwards
+        return min(rarity, _RARE_ENOUGH_BITS) - cost, rarity
+
+    return max((clue for clue in _clues(signature) if clue.max_end <= _FARTHEST_BYTES), key=merit, default=None)
 
 
-def _clues(part: Part, backwards: bool) -> Iterator[tuple[float, float, Clue]]:
-    if part.max_offset is None:
-        return
-    low, high = part.min_offset, part.max_offset
-    for index, step in enumerate(part.steps):
-        low, high = low + step.min_gap, high + step.max_gap
-        stretch = Part(0, None, tuple(_stretch(part.steps[index:])), 0, True)
-        clue = Clue(backwards, expression(stretch.steps), low + stretch.shortest, high + stretch.longest)
-        rarity = sum(min(map(_bits, step.options)) for step in stretch.steps) - math.log2(high - low + 1)
-        cost = _FAR_COST_BITS * (clue.max_end > NEAR_BYTES) + _BACKWARDS_COST_BITS * backwards
-        if clue.max_end <= _FARTHEST_BYTES:
-            yield min(rarity, _RARE_ENOUGH_BITS) - cost, rarity, clue
-        low, high = low + min(map(len, step.options)), high + max(map(len, step.options))
+def second_clue(signature: Signature, first: Clue) -> Clue | None:
+    """The best to tell the signature from others with the same first clue, such as one kind of XML from the rest."""
+    later = (clue for clue in _clues(signature) if not clue.backwards and clue.max_end > first.max_end + _WIDEST_GAP)
+    return max((clue for clue in later if clue.bits >= _RARE_ENOUGH_BITS), key=lambda clue: clue.bits, default=None)
 
 
-def _stretch(steps: tuple[Step, ...]) -> Iterator[Step]:
-    """The first steps, as far as they stay simple enough for Hyperscan to compile quickly."""
-    for index, step in enumerate(steps[:_MOST_STEPS]):
-        if index and not step.min_gap == step.max_gap <= _WIDEST_GAP:
-            return
-        gap = step.min_gap if index else 0
+def _clues(signature: Signature) -> Iterator[Clue]:
+    for sequence in signature:
+        for part in sequence.parts:
+            low, high = part.min_offset, ANYWHERE if part.max_offset is None else part.max_offset
+            for index, step in enumerate(part.steps):
+                low, high = low + step.min_gap, high + step.max_gap
+                stretch, bits = _stretch(part.steps[index : index + _MOST_STEPS])
+                ends = low + stretch.shortest, high + stretch.longest
+                yield Clue(sequence.backwards, expression(stretch.steps), *ends, bits)
+                low, high = low + min(map(len, step.options)), high + max(map(len, step.options))
+
+
+def _stretch(steps: tuple[Step, ...]) -> tuple[Part, float]:
+    """The first steps, as far as they stay simple enough for Hyperscan to compile and run quickly."""
+    taken, bits = list[Step](), 0.0
+    for step in steps:
+        low, high = (step.min_gap, step.max_gap) if taken else (0, 0)
+        if high > _WIDEST_GAP or (low < high and bits >= _RARE_ENOUGH_BITS):
+            break
         options = tuple(option[:_LONGEST_RUN] for option in step.options)
-        yield Step(gap, gap, options)
+        taken.append(Step(low, high, options))
+        bits += min(map(_bits, options)) - math.log2(high - low + 1)
         if options != step.options:
-            return
+            break
+    return Part(0, None, tuple(taken), 0, True), bits
 
 
 def _bits(run: Run) -> float:
-    """A rough measure of how seldom real files hold the run by chance."""
-    return sum(2 if values in b"\x00 " else max(0, 6 - math.log2(len(values))) for values in run)
+    """A rough measure: real files are far from random."""
+    return sum(2 if values in (b"\0", b" ") else max(0, 6 - math.log2(len(values))) for values in run)

@@ -35,39 +35,44 @@ class Tables(msgspec.Struct):
     triggers: dict[str, str]
 
 
+def prepare(release: Release) -> None:
+    """Fill the cache for the engine. Raises SignatureError if the release cannot be used."""
+    if not (_path(release, "tables").is_file() and _path(release, "sieve").is_file()):
+        load_tables(release)
+        load_sieve(release)
+
+
 def load_tables(release: Release) -> Tables:
-    return _cached(f"{release.digest[:32]}.tables", lambda: _encode_tables(release), _decode_tables)
+    return _cached(_path(release, "tables"), lambda: _encode_tables(release), _decode_tables)
 
 
 def load_sieve(release: Release) -> "Sieve":
-    import platform
-
-    import hyperscan
-
     from identifiers.pronom.sieve import Sieve, compile_sieve
 
-    name = f"{release.digest[:32]}.{platform.machine()}-{hyperscan.__version__}.sieve"
-    return _cached(name, lambda: compile_sieve(load_tables(release).signatures), Sieve.load)
+    return _cached(_path(release, "sieve"), lambda: compile_sieve(load_tables(release).signatures), Sieve.load)
 
 
-def _cached(name: str, build: Callable[[], bytes], load: Callable[[bytes], _T | None]) -> _T:
-    """A file that is damaged, or of no use on this processor, is made again; only in memory if it cannot be saved."""
+def _path(release: Release, kind: str) -> Path:
     sources = (Path(__file__).with_name(f"{module}.py").read_bytes() for module in _SHAPING_MODULES)
-    path = pronom_dir() / "compiled" / f"{zlib.crc32(b''.join(sources)):08x}.{name}"
+    return pronom_dir() / kind / f"{release.name}-{release.digest[:32]}-{zlib.crc32(b''.join(sources)):08x}"
+
+
+def _cached(path: Path, build: Callable[[], bytes], load: Callable[[bytes], _T | None]) -> _T:
+    """A file that is damaged, or of no use on this processor, is made again; only in memory if it cannot be saved."""
 
     def read() -> _T | None:
         try:
             stored = path.read_bytes()
         except OSError:
             return None
-        return load(stored[4:]) if stored[:4] == _checksum(stored[4:]) and stored[4:] else None
+        data = stored[4:]
+        return load(data) if data and stored[:4] == _checksum(data) else None
 
     if (loaded := read()) is not None:
         return loaded
     with contextlib.ExitStack() as lock:
         with contextlib.suppress(MissingRequirement):
-            # One lock for each kind of file, because making a sieve may make the tables.
-            lock.enter_context(locked(path.parent / path.suffix[1:]))
+            lock.enter_context(locked(path.parent))
         if (loaded := read()) is not None:
             return loaded
         data = build()

@@ -4,13 +4,12 @@ from collections.abc import Callable
 from functools import cache
 from typing import BinaryIO
 
-from identifiers.pronom import releases
-from identifiers.pronom.compiled import load_tables
+from identifiers.pronom import compiled, releases
 
 
 def prepare(folder: str = "") -> None:
     """Fetch and compile what `document_test` will need."""
-    load_tables(releases.pin(folder))
+    compiled.prepare(releases.pin(folder))
 
 
 def document_test(folder: str = "") -> Callable[[BinaryIO, str], bool]:
@@ -23,7 +22,7 @@ def _load(folder: str) -> Callable[[BinaryIO, str], bool]:
     from identifiers.pronom.containers import ContainerMatcher
     from identifiers.zips import StreamBytes
 
-    tables = load_tables(releases.pinned(folder))
+    tables = compiled.load_tables(releases.pinned(folder))
     matcher = ContainerMatcher(tables, "ZIP")
     web_archives = {puid for puid, known in tables.formats.items() if "wacz" in known.extensions}
 

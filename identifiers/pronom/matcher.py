@@ -1,17 +1,19 @@
 """Decides exactly whether a signature matches, in time linear in the size of the data."""
 
+import math
 import re
 import sys
+from bisect import bisect
 from functools import cache, cached_property
 
 from identifiers.pronom.model import Part, Sequence, Signature, Step
-from identifiers.pronom.patterns import choices, expression
+from identifiers.pronom.patterns import ambiguity, expression
 from identifiers.pronom.search import StepSearch
 from identifiers.pronom.subject import Subject
 from identifiers.pronom.sweep import sweep
 
 NO_MATCH = -1
-_FIRST_WINDOW_BYTES = 1024
+_FIRST_WINDOW_BYTES = 1280
 _LARGEST_WINDOW_BYTES = 1 << 20
 _BACKTRACKING_BUDGET = 1 << 21
 """How many tries `re` may need, at worst, in one window."""
@@ -46,39 +48,44 @@ class PartMatcher:
         self._min_offset = part.min_offset
         self._max_offset = sys.maxsize if part.max_offset is None else part.max_offset
         self._pattern = re.compile(expression(part.steps), re.DOTALL)
-        self._choices = choices(part.steps)
+        self._largest_window = max(_LARGEST_WINDOW_BYTES, 2 * self._longest)
         # `re` finds the leftmost match, which ends earliest only if all matches are equally long.
-        self._leftmost_will_do = part.last or self._shortest == self._longest
+        self._longest_for_re = _safe_length(part) if part.last or self._shortest == self._longest else 0
         self._core_is_last = part.core == len(part.steps) - 1
 
     def find_end(self, subject: Subject, after: int) -> int:
         """The earliest end of a match; for the last part of a sequence, any end."""
         first = after + self._min_offset
-        last = min(self._max_offset, subject.size - self._shortest, subject.core_end)
-        span = max(_FIRST_WINDOW_BYTES, self._longest)
+        last = subject.size - self._shortest
+        if last > self._max_offset:
+            last = self._max_offset
+        if last > subject.core_end:
+            last = subject.core_end
+        length = _FIRST_WINDOW_BYTES
         while first <= last:
-            data = subject.read(first, min(first + span, last) + self._longest, self._backwards)
-            end = self._end_within(data, last - first, subject, first)
+            # Most matches are near, so windows start small. The earliest end in a window is the earliest of all.
+            needed = last + self._longest
+            stop = first + length if first + length < needed else needed
+            end = self._end_within(subject, first, last, stop)
             if end is not None:
                 return first + end
-            first += span + 1
-            if first <= last:
-                first = self._skip(subject, first, last)
-                span = max(span, min(span * 4, _LARGEST_WINDOW_BYTES))
+            if stop == needed or stop >= subject.size:
+                break
+            first = self._skip(subject, max(first, stop - self._longest + 1), last)
+            length = min(length * 4, self._largest_window)
         return NO_MATCH
 
-    def _end_within(self, data: bytes, last_start: int, subject: Subject, offset: int) -> int | None:
-        core_end = subject.core_end - offset
-        if self._core_is_last:
-            data = data[: max(core_end, 0)]
-        tries = self._choices * (len(data) if last_start else 1)
-        if self._leftmost_will_do and tries <= _BACKTRACKING_BUDGET and len(data) <= core_end:
-            found = self._pattern.search(data) if last_start else self._pattern.match(data)
-            return found.end() if found and found.start() <= last_start else None
-        last = offset + min(last_start, len(data))
-        if not data or self._skip(subject, offset, last) > last:
+    def _end_within(self, subject: Subject, first: int, last: int, stop: int) -> int | None:
+        if stop > subject.core_end and self._core_is_last:
+            stop = max(first, subject.core_end)
+        data = subject.read(first, stop, self._backwards)
+        if stop <= subject.core_end and len(data) <= self._longest_for_re:
+            found = self._pattern.search(data) if first < last else self._pattern.match(data)
+            return found.end() if found and first + found.start() <= last else None
+        last = min(last, stop - self._shortest)
+        if last < first or self._skip(subject, first, last) > last:
             return None
-        return sweep(self._part, data, last_start, core_end)
+        return sweep(self._part, data, last - first, subject.core_end - first)
 
     def _skip(self, subject: Subject, first: int, last: int) -> int:
         """Pass over the starts that cannot match because some step does not occur within reach of them."""
@@ -100,6 +107,17 @@ class PartMatcher:
 
 _part_matcher = cache(PartMatcher)
 _step_search = cache(StepSearch)
+
+
+def _safe_length(part: Part) -> int:
+    """The longest window in which no data can make `re` exceed its budget."""
+    ways = ambiguity(part.steps)
+    one_start = part.min_offset == part.max_offset
+
+    def tries(length: int) -> int:
+        return math.prod(min(count, length) for count in ways) * (1 if one_start else length)
+
+    return bisect(range(1, 2 * _LARGEST_WINDOW_BYTES), _BACKTRACKING_BUDGET, key=tries)
 
 
 def _bytes_to_search(sequence: Sequence) -> int:

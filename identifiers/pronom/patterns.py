@@ -15,14 +15,14 @@ def either(options: tuple[Run, ...]) -> bytes:
     return b"(?:%b)" % b"|".join(b"".join(map(_byte, option)) for option in options)
 
 
-def choices(steps: Iterable[Step]) -> int:
-    """At most how many ways a backtracking matcher tries from one starting point."""
-    count = 1
+def ambiguity(steps: Iterable[Step]) -> list[int]:
+    """For each point where a backtracking matcher has a choice, how many ways it may have to try."""
+    ways = []
     for step in steps:
-        count *= step.max_gap - step.min_gap + 1
+        ways.append(step.max_gap - step.min_gap + 1)
         if any(_overlap(one, other) for one, other in combinations(step.options, 2)):
-            count *= len(step.options)
-    return count
+            ways.append(len(step.options))
+    return [count for count in ways if count > 1]
 
 
 def _overlap(one: Run, other: Run) -> bool:

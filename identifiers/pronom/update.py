@@ -7,8 +7,7 @@ from pathlib import Path
 import msgspec
 
 from identifiers.downloads import cached_only
-from identifiers.pronom import releases
-from identifiers.pronom.compiled import load_sieve
+from identifiers.pronom import compiled, releases
 from identifiers.pronom.model import SignatureError
 from identifiers.tool import MissingRequirement
 
@@ -30,7 +29,7 @@ class _Listing(msgspec.Struct):
 
 
 def adopt(release: releases.Release) -> None:
-    load_sieve(release)
+    compiled.prepare(release)
     releases.switch_to(release)
 
 

@@ -1,11 +1,13 @@
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from identifiers import Finding, Payload, Tool, ToolOptions
-from identifiers.pronom import releases
-from identifiers.pronom.compiled import load_sieve, load_tables
-from identifiers.pronom.engine import Answer, Engine
+from identifiers.pronom import compiled, releases
 from identifiers.pronom.findings import NO_MATCH, file_name, format_findings
+
+if TYPE_CHECKING:
+    from identifiers.pronom.engine import Answer
 
 
 class Droid(Tool):
@@ -27,8 +29,7 @@ class Droid(Tool):
 
     def prepare(self) -> dict[str, str]:
         release = releases.pin(self.options.signatures)
-        load_tables(release)
-        load_sieve(release)
+        compiled.prepare(release)
         return {
             "engine": "archiventory's own engine on DROID's signature files, not DROID itself",
             "signatures": release.name,
@@ -37,6 +38,8 @@ class Droid(Tool):
         }
 
     def load(self) -> None:
+        from identifiers.pronom.engine import Engine
+
         self._engine = Engine(releases.pinned(self.options.signatures), self.options.scan_bytes)
         self._findings = lru_cache(4096)(self._describe)
 
@@ -46,7 +49,7 @@ class Droid(Tool):
         name = file_name(payload)
         return self._findings(self._engine.identify(payload.content, name), bool(name) and not payload.is_url)
 
-    def _describe(self, answer: Answer, has_file_name: bool) -> tuple[Finding, ...]:
+    def _describe(self, answer: "Answer", has_file_name: bool) -> tuple[Finding, ...]:
         formats = self._engine.formats
         findings = format_findings({puid: formats[puid].mime if puid in formats else "" for puid in answer.puids})
         if answer.guesses:
