@@ -104,7 +104,7 @@ def _examine(files: Sequence[_File], plan: Plan) -> Iterator[tuple[_File, list[R
             del tools[name]
             failures.append(Row("", name, "error", str(error)))
 
-    sources = [Source(clean(os.path.basename(file.path)), os.path.abspath(file.path)) for file in files]
+    sources = [Source(clean(os.path.basename(file.path)), os.path.realpath(file.path)) for file in files]
     waiting = {id(source): (file, [*failures]) for source, file in zip(sources, files, strict=True)}
     try:
         with Pool(msgspec.structs.replace(plan, tools=tools, open_containers=False)) as pool:

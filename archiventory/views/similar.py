@@ -79,7 +79,7 @@ def _read_file(path: str) -> list[tuple[str, str]]:
 
     plan = replace(Plan.of(Settings(tools=("exif",))), open_containers=False)
     plan.prepare()
-    rows = list(scan_sources([Source(clean(os.path.basename(path)), os.path.abspath(path))], plan, cores=1))
+    rows = list(scan_sources([Source(clean(os.path.basename(path)), os.path.realpath(path))], plan, cores=1))
     if failure := next((row.value for row in rows if row.property == "error"), None):
         raise UsageError(f"cannot read the metadata of {path}: {failure}")
     return [(row.property, row.value) for row in rows]

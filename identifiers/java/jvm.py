@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from identifiers.content import Content
-from identifiers.java import jars
+from identifiers.java import class_archive, jars
 from identifiers.java.runtime import find_java
 from identifiers.scratch import path_to
 
@@ -50,8 +50,10 @@ _SAME_EVERYWHERE = (
 
 
 def prepare() -> None:
+    """Find Java and fill the cache. No JVM starts in this process."""
     find_java()
     jars.class_path()
+    class_archive.make_if_missing()
 
 
 @cache
@@ -59,11 +61,19 @@ def java_class(name: str) -> Any:
     import jpype
 
     if not jpype.isJVMStarted():
-        _start()
+        archive = class_archive.location()
+        start(*([f"-XX:SharedArchiveFile={archive}"] if archive.exists() and archive.stat().st_size else []))
     return jpype.JClass(name)
 
 
-def _start() -> None:
+@cache
+def tika() -> Any:
+    """Tika's facade, for detection only. Given no parser, it would load them all."""
+    detector = java_class("org.apache.tika.detect.DefaultDetector")()
+    return java_class("org.apache.tika.Tika")(detector, java_class("org.apache.tika.parser.EmptyParser").INSTANCE)
+
+
+def start(*options: str) -> None:
     import jpype
 
     jpype.startJVM(
@@ -72,6 +82,7 @@ def _start() -> None:
         *_NO_LITTER,
         *_NO_LOGGING,
         *_SAME_EVERYWHERE,
+        *options,
         "--enable-native-access=ALL-UNNAMED",
         f"-Djava.io.tmpdir={tempfile.gettempdir()}",
         *shlex.split(os.environ.get(OPTIONS_VARIABLE, "")),
@@ -80,6 +91,10 @@ def _start() -> None:
         convertStrings=True,
         interrupt=False,
     )
+    # Some of Tika's libraries print their complaints, with no word of which file they mean.
+    silence = java_class("java.io.PrintStream")(java_class("java.io.OutputStream").nullOutputStream())
+    java_class("java.lang.System").setOut(silence)
+    java_class("java.lang.System").setErr(silence)
 
 
 def java_text(text: str) -> str:

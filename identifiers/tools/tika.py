@@ -7,7 +7,8 @@ from identifiers import Content, Finding, Payload, Tool, ToolOptions
 from identifiers.java import jars, jvm
 from identifiers.tika_server import TikaServer
 
-_OLE2 = b"\xd0\xcf\x11\xe0"
+# From memory, Tika would copy OLE2 to a temporary file, and hide why it cannot read a property list.
+_NEED_A_FILE = (b"\xd0\xcf\x11\xe0", b"bplist")
 
 
 class Tika(Tool):
@@ -29,17 +30,14 @@ class Tika(Tool):
         if self.options.server:
             self._detect = TikaServer(self.options.server).detect
         else:
-            detector = jvm.java_class("org.apache.tika.detect.DefaultDetector")()
-            # With no parser given, the facade would load them all.
-            no_parser = jvm.java_class("org.apache.tika.parser.EmptyParser").INSTANCE
-            self._facade = jvm.java_class("org.apache.tika.Tika")(detector, no_parser).detect
+            self._facade = jvm.tika().detect
             self._detect = self._detect_here
 
     def examine(self, payload: Payload) -> Iterable[Finding]:
         return [("mime", self._detect(payload.content, jvm.java_text(payload.name)))]
 
     def _detect_here(self, content: Content, name: str) -> str:
-        if content.data is not None and not content.data.startswith(_OLE2):
+        if content.data is not None and not content.data.startswith(_NEED_A_FILE):
             return str(self._facade(content.data, name))
         with jvm.tika_stream(content) as stream:
             return str(self._facade(stream, name))

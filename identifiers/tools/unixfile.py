@@ -1,8 +1,7 @@
-import os
 from collections.abc import Iterable, Mapping
 
 from identifiers import Finding, Payload, Tool, libmagic
-from identifiers.scratch import Scratch
+from identifiers.libmagic.engine import Engine
 
 
 class UnixFile(Tool):
@@ -15,14 +14,7 @@ class UnixFile(Tool):
         return {"libmagic": libmagic.version()}
 
     def load(self) -> None:
-        self._describe = libmagic.binding().magic_descriptor
-        self._cookie = libmagic.open_cookie()
-        self._scratch = Scratch()
+        self._engine = Engine()
 
     def examine(self, payload: Payload) -> Iterable[Finding]:
-        if not payload.content.size:
-            return [("mime", "inode/x-empty")]
-        # Given a buffer, libmagic would skip the tests that look at a file's end, and those of ELF.
-        descriptor = self._scratch.descriptor_of(payload.content)
-        os.lseek(descriptor, 0, os.SEEK_SET)
-        return [("mime", self._describe(self._cookie, descriptor).decode())]
+        return [("mime", self._engine.mime_type(payload.content))]
