@@ -21,7 +21,7 @@ _SQLITE_BUSY_SECONDS = 120
 
 
 @contextlib.contextmanager
-def open_database(text: str) -> Iterator[sqlalchemy.Engine]:
+def open_database(text: str | sqlalchemy.URL) -> Iterator[sqlalchemy.Engine]:
     """An engine that has connected once. A database's failure inside the `with` becomes an ArchiventoryError.
 
     Its `dialect.name` is postgresql, mysql (for MariaDB too) or sqlite.
@@ -57,7 +57,7 @@ def shown(url: sqlalchemy.URL) -> str:
     ).render_as_string()
 
 
-def _parse(text: str) -> sqlalchemy.URL:
+def _parse(text: str | sqlalchemy.URL) -> sqlalchemy.URL:
     try:
         url = sqlalchemy.make_url(text)
     except (ArgumentError, ValueError):

@@ -4,6 +4,7 @@ Grouping a hundred million rows at once would spill gigabytes. But a member's ro
 into pieces between members, and each piece is grouped in memory into a temporary Parquet file.
 """
 
+import contextlib
 import itertools
 import os
 import threading
@@ -16,7 +17,7 @@ import duckdb
 from archiventory.inventory.relation.row_files import RowFiles
 from archiventory.inventory.relation.sql import literal, quoted, read_rows
 
-PIECE_BYTES = 64 << 20
+PIECE_BYTES = 48 << 20
 
 LISTS = ("droid.mime", "droid.puid")
 SINGLES = (
@@ -38,7 +39,8 @@ def create(database: duckdb.DuckDBPyConnection, rows: RowFiles, scratch: str, *,
     # Each piece gets one thread to itself, which keeps the order of a property's values.
     database.execute("SET threads = 1")
     try:
-        paths = _Grouper(database, rows.member_blocks(), scratch, container).run(threads)
+        with contextlib.closing(rows.blocks(PIECE_BYTES)) as blocks:
+            paths = _Grouper(database, blocks, scratch, container).run(threads)
     except duckdb.InvalidInputException:
         database.execute("SELECT max(COLUMNS(*)) FROM rows")  # Fails as well, and knows the file and the line.
         raise
@@ -53,7 +55,7 @@ def create(database: duckdb.DuckDBPyConnection, rows: RowFiles, scratch: str, *,
 
 class _Grouper:
     def __init__(
-        self, database: duckdb.DuckDBPyConnection, blocks: Iterator[bytes], scratch: str, container: str
+        self, database: duckdb.DuckDBPyConnection, blocks: Iterator[bytes | bytearray], scratch: str, container: str
     ) -> None:
         self._database, self._blocks, self._scratch, self._container = database, blocks, scratch, container
         self._paths: list[str] = []
@@ -75,11 +77,9 @@ class _Grouper:
                     with self._reading:
                         file.seek(0)
                         has_escapes = False
-                        for block in self._blocks:
+                        for block in itertools.takewhile(len, self._blocks):
                             file.write(block)
                             has_escapes = has_escapes or b"\\" in block
-                            if file.tell() >= PIECE_BYTES:
-                                break
                         number = len(self._paths)
                         if number and not file.tell():
                             return

@@ -10,8 +10,17 @@ CREATE MACRO known_type(mime) AS nullif(nullif(mime, 'application/octet-stream')
 
 CREATE MACRO is_examined(kind) AS kind IN ('content', 'redirect', 'error page', 'dns');
 
-CREATE MACRO url_path(url) AS
-    CASE WHEN contains(url, '://') THEN substr(url, instr(url, '://') + 3).split_part('?', 1).split_part('#', 1) END;
+CREATE MACRO before(text, mark) AS CASE WHEN contains(text, mark) THEN split_part(text, mark, 1) ELSE text END;
+
+-- A URL's last step, which is empty for a bare host or a dns: record; or a file's name without its repeat number.
+CREATE MACRO name_of(identifier, url) AS CASE
+    WHEN url IS NULL THEN regexp_replace(parse_filename(identifier, 'forward_slash'), '#\d+$', '')
+    WHEN regexp_matches(url, '^[^/]*://[^/?#]*/')
+    THEN url.before('?').before('#').parse_filename('forward_slash').before(';')
+    ELSE ''
+END;
+
+CREATE MACRO extension_of(name) AS lower(regexp_extract(name, '.\.([A-Za-z0-9_+~-]{1,12})$', 1));
 
 -- Has the text columns too, and the containers (of kind 'input') that have nothing but an error or warning of their own.
 CREATE VIEW typed_entries AS
@@ -31,11 +40,7 @@ WITH captures AS (
     FROM captures
 ), named AS (
     SELECT *,
-        CASE
-            WHEN url IS NULL THEN regexp_replace(split_part(identifier, '/', -1), '#\d+$', '')
-            WHEN contains(url_path(url), '/') THEN url_path(url).split_part('/', -1).split_part(';', 1)
-            ELSE ''
-        END AS name,
+        name_of(identifier, url) AS name,
         coalesce(TRY_CAST("record.date" AS TIMESTAMP), CASE WHEN url IS NOT NULL THEN harvested END) AS date
     FROM addressed
 )
@@ -54,7 +59,7 @@ SELECT *,
         WHEN starts_with(url, 'dns:') THEN 'dns'
         ELSE 'content'
     END AS kind,
-    lower(regexp_extract(name, '.\.([A-Za-z0-9_+~-]{1,12})$', 1)) AS extension,
+    extension_of(name) AS extension,
     TRY_CAST("record.size" AS BIGINT) AS size,
     coalesce(
         TRY_CAST(values_in(other, 'record', 'depth')[1] AS INTEGER), CASE WHEN "record.size" IS NOT NULL THEN 1 END

@@ -1,14 +1,16 @@
 """Brings the files of an inventory to where DuckDB can read them, and cuts them into pieces."""
 
 import codecs
+import contextlib
 import os
 import re
 import shutil
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterator, Sequence
-from typing import IO, cast
+from collections.abc import Generator, Iterator, Sequence
+from io import BufferedIOBase
+from typing import cast
 
 from isal import igzip, isal_zlib
 
@@ -62,7 +64,8 @@ class RowFiles:
             self.paths.append(path)
 
     def _check_start(self, path: str) -> None:
-        first = next(self._blocks(path), b"").removeprefix(codecs.BOM_UTF8).lstrip(b"\r\n").partition(b"\n")[0]
+        with self._opened(path) as file:
+            first = file.readline(LONGEST_LINE).removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n")
         if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise UsageError(f"{self._shown[path]} is UTF-16; save it as UTF-8")
         if first and first.count(b"\t") != len(HEADER) - 1:
@@ -73,28 +76,25 @@ class RowFiles:
         if first.rstrip().lower() == "\t".join(HEADER).lower().encode():
             raise UsageError(f"{self._shown[path]} starts with a header; rows have none, so remove that line")
 
-    def _blocks(self, path: str) -> Iterator[bytes]:
-        """Whole lines, about a megabyte at a time."""
+    @contextlib.contextmanager
+    def _opened(self, path: str) -> Iterator[BufferedIOBase]:
         try:
-            with cast(IO[bytes], (igzip.open if path.endswith(".gz") else open)(path, "rb")) as file:
-                while block := file.read(_BLOCK):
-                    yield block + file.readline(LONGEST_LINE)
+            with cast(BufferedIOBase, (igzip.open if path.endswith(".gz") else open)(path, "rb")) as file:
+                yield file
         except _GZIP_ERRORS as error:
             raise ArchiventoryError(f"{self._shown[path]} is damaged: {error}") from error
 
-    def member_blocks(self) -> Iterator[bytes]:
-        """All lines, cut only where the identifier changes."""
-        held = b""
+    def blocks(self, piece_bytes: int) -> Generator[bytes | bytearray, None, None]:
+        """All bytes, in a buffer that is reused. An empty block ends a piece, where the identifier changes."""
+        buffer, size = bytearray(_BLOCK), 0
         for path in self.paths:
-            for block in self._blocks(path):
-                block = block.removeprefix(codecs.BOM_UTF8)
-                if b"\r" in block:
-                    block = block.replace(b"\r\n", b"\n")
-                block = held + block + (b"" if block.endswith(b"\n") else b"\n")
-                cut = _start_of_last_member(block)
-                yield block[:cut]
-                held = block[cut:]
-        yield held
+            with self._opened(path) as file:
+                while count := file.readinto(buffer):
+                    yield buffer if count == _BLOCK else buffer[:count]
+                    size += count
+                    if size >= piece_bytes:
+                        size = 0
+                        yield from _cut_after_member(file)
 
     def explain(self, message: str) -> str:
         """One of DuckDB's messages, with the file's real name and without advice on options that a user cannot set."""
@@ -121,9 +121,14 @@ def _fetch(uri: str, path: str) -> None:
                 shutil.copyfileobj(stream, copy, _BLOCK)
 
 
-def _start_of_last_member(lines: bytes) -> int:
-    last = lines.rfind(b"\n", 0, -1) + 1
-    prefix = lines[last : lines.find(b"\t", last) + 1]
-    while last and prefix and lines.startswith(prefix, previous := lines.rfind(b"\n", 0, last - 1) + 1):
-        last = previous
-    return last
+def _cut_after_member(file: BufferedIOBase) -> Iterator[bytes]:
+    if rest_of_line := file.readline(LONGEST_LINE):
+        yield rest_of_line
+    line = file.readline(LONGEST_LINE)
+    start = line.partition(b"\t")[0] + b"\t"
+    while line.startswith(start):
+        yield line
+        line = file.readline(LONGEST_LINE)
+    yield b""
+    if line:
+        yield line

@@ -40,7 +40,7 @@ class Counts:
                 coalesce(size = 0, values_in(other, 'droid', 'empty') IS NOT NULL) AS is_empty,
                 {"puids = ['fmt/0']" if self.has_puids else "mime = 'application/octet-stream'"} AS is_unknown,
                 values_in(other, 'droid', 'extension_mismatch') IS NOT NULL AS is_mismatch,
-                CASE WHEN is_unknown OR is_mismatch THEN extension END AS suffix,
+                CASE WHEN is_unknown OR is_mismatch THEN extension_of(name_of(identifier, url)) END AS suffix,
                 count(*) AS members, sum(size) AS bytes, min(position, {EXAMPLES}) AS positions
             FROM typed_entries WHERE kind <> 'input' GROUP BY ALL""")
         mimes = self.rows("SELECT DISTINCT mime FROM counted WHERE mime IS NOT NULL")
