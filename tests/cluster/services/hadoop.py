@@ -21,6 +21,12 @@ DATANODE = "org.apache.hadoop.hdfs.server.datanode.DataNode"
 _LIGHT_JVM = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1"
 
 
+class _LiteralClient(InsecureClient):
+    def resolve(self, hdfs_path):
+        """Without the library's expansion of #LATEST."""
+        return hdfs_path
+
+
 class Hadoop:
     """A Hadoop installation in a folder, as its clients see it."""
 
@@ -55,7 +61,7 @@ class Hadoop:
     @property
     def client(self):
         """A WebHDFS client, which takes bare paths."""
-        return InsecureClient(f"http://{self.setting('hdfs', 'dfs.namenode.http-address')}", user=getpass.getuser())
+        return _LiteralClient(f"http://{self.setting('hdfs', 'dfs.namenode.http-address')}", user=getpass.getuser())
 
     def new_folder(self):
         """The bare path of an empty folder in HDFS."""
