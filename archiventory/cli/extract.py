@@ -12,6 +12,7 @@ examples:
 """
 
 import argparse
+import os
 import sys
 
 from archiventory.cli import options
@@ -29,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("output").add_argument
     add("--to", required=True, metavar="DIR", help="a folder; - writes a single member to standard output")
     add_catalogue_option(parser)
-    add("-q", "--quiet", action="store_true", help="no progress and no counts")
+    add("-q", "--quiet", action="store_true", help="show only errors")
 
     group = parser.add_argument_group("running")
     add = group.add_argument
@@ -45,8 +46,6 @@ def add_catalogue_option(parser: argparse.ArgumentParser) -> None:
 
 
 def local_folder(typed: str, option: str) -> str:
-    import os
-
     from archiventory.storage import is_remote
     from archiventory.storage.local import local_path
 
@@ -75,7 +74,7 @@ def run(args: argparse.Namespace) -> int:
             raise UsageError("an inventory is read with the --depth and --zip-code-page of its scan")
         settings, chosen = sources.as_scanned(settings, inventory), sources.inventoried_sources(inventory, identifiers)
     else:
-        chosen = sources.named_sources(inputs, identifiers, outside=folder)
+        chosen = sources.named_sources(inputs, identifiers, folder)
     plan = extract.typing_plan(settings, types, names_files=bool(folder))
     job = Job(chosen, plan, types, show_trouble, identifiers, args.num_cores, args.quiet)
     if folder:

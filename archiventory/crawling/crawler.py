@@ -1,7 +1,9 @@
 """Decides which addresses to fetch: a level's pages, then their images, then the next level."""
 
 import asyncio
+import concurrent.futures
 import re
+import threading
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable
 from typing import TYPE_CHECKING, Literal
@@ -23,7 +25,7 @@ from archiventory.crawling.client import (
 from archiventory.errors import ArchiventoryError, UsageError
 from archiventory.storage import public_uri
 from identifiers.web.markup import is_html, read_html
-from identifiers.web.page import resolve, site_of
+from identifiers.web.page import Page, resolve, site_of
 
 if TYPE_CHECKING:
     from aiohttp.abc import AbstractResolver
@@ -74,7 +76,7 @@ def crawl(
 ) -> CrawlCounts:
     async def run() -> CrawlCounts:
         async with Client(capture, limits, is_allowed, resolver) as client:
-            return await _Crawler(scope, limits.connections, client, capture, report).run()
+            return await _Crawler(scope, limits, client, capture, report).run()
 
     return asyncio.run(run())
 
@@ -91,8 +93,8 @@ class _Broken(NotFetched):
 
 
 class _Crawler:
-    def __init__(self, scope: Scope, connections: int, client: Client, capture: Capture, report: Report) -> None:
-        self._scope, self._connections = scope, connections
+    def __init__(self, scope: Scope, limits: Limits, client: Client, capture: Capture, report: Report) -> None:
+        self._scope, self._limits = scope, limits
         self._client, self._capture, self._report = client, capture, report
         self._counts = CrawlCounts()
         self._sites = {site_of(scope.start)}
@@ -131,7 +133,7 @@ class _Crawler:
         self._sites.add(site_of(exchange.url))
         self._capture.note_page()
         self._counts.links["captured"] += 1
-        self._read(exchange)
+        await self._read(exchange)
 
     def _new(self, found: Counter[str], counts: Counter[Outcome]) -> list[str]:
         """Take the addresses that were found, and give those not yet requested."""
@@ -147,11 +149,11 @@ class _Crawler:
             for url in waiting:
                 await fetch(url)
 
-        await asyncio.gather(*(work() for _ in range(self._connections)))
+        await asyncio.gather(*(work() for _ in range(self._limits.connections)))
 
     async def _fetch_page(self, url: str) -> None:
         if exchange := await self._fetch(url, self._counts.links, anywhere=False):
-            self._read(exchange)
+            await self._read(exchange)
 
     async def _fetch_image(self, url: str) -> None:
         exchange = await self._fetch(url, self._counts.images, anywhere=True)
@@ -196,13 +198,35 @@ class _Crawler:
                 raise (NotFetched if is_server_trouble(exchange) else _Broken)(f"status {exchange.status}")
         raise _Broken("its redirects do not end")
 
-    def _read(self, exchange: Exchange) -> None:
+    async def _read(self, exchange: Exchange) -> None:
         content_type = exchange.header("content-type")
         if not is_html(exchange.body, content_type):
             return
-        page = read_html(exchange.body, exchange.url, content_type)
+        try:
+            reading = _in_thread(lambda: read_html(exchange.body, exchange.url, content_type))
+            page = await asyncio.wait_for(reading, self._limits.response_seconds)
+        except Exception as error:
+            cause = "it took too long (--timeout)" if isinstance(error, TimeoutError) else str(error)
+            self._counts.links.update({"captured": -1, "errors": 1})
+            self._report("error", exchange.url, f"it is captured, but its links could not be read: {cause}")
+            return
         links = page.links + page.frames
         ours = [link for link in links if site_of(link) in self._sites]
         self._counts.links["other sites"] += len(links) - len(ours)
         self._links.update(ours)
         self._images.update(page.images + page.image_variants)
+
+
+def _in_thread(read: Callable[[], Page]) -> "asyncio.Future[Page]":
+    """Deeply nested markup can keep the parser busy for hours. Unlike asyncio's own, this thread can be abandoned."""
+    future = concurrent.futures.Future[Page]()
+
+    def work() -> None:
+        try:
+            future.set_result(read())
+        except Exception as error:
+            future.set_exception(error)
+
+    future.set_running_or_notify_cancel()
+    threading.Thread(target=work, daemon=True).start()
+    return asyncio.wrap_future(future)

@@ -7,6 +7,7 @@ picking    reads only the named members of an input, by seeking where their offs
 sources    the inputs, from paths or from a saved inventory
 kinds      a payload's type, by content, and the extension for it
 staging    the tool: in a worker, writes each wanted payload to a waiting room
+layout     the names in the folder
 folder     in the main process, gives staged payloads their places and catalogues them
 catalogue  the database
 finds      runs the scan, and reads its rows

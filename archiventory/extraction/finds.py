@@ -71,5 +71,5 @@ def _account(row: Row, job: Job, counts: Counts) -> None:
         row = row._replace(property="error", value=f"a revisit record has no payload; its digest is {row.value}")
     counts.wrong_type += row.property == OTHER_TYPE
     counts.errors += row.property == "error"
-    if row.property in ("error", "warning"):
+    if row.property == "error" or (row.property == "warning" and not job.quiet):
         job.report(row.property, row.identifier, row.value)

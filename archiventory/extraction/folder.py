@@ -8,7 +8,6 @@ import contextlib
 import fcntl
 import hashlib
 import os
-import re
 import shutil
 import tempfile
 import time
@@ -22,14 +21,11 @@ from archiventory.database import open_database
 from archiventory.errors import ArchiventoryError
 from archiventory.extraction.catalogue import Catalogue, Record
 from archiventory.extraction.finds import Counts, Find
+from archiventory.extraction.layout import CATALOGUE, STORED_NAME, WAITING_ROOM_PREFIX
 from archiventory.extraction.staging import Staged, has_size
-
-CATALOGUE = "catalogue.sqlite"
-WAITING_ROOM_PREFIX = ".unfinished-extract-"
 
 _BATCH_FINDS = 2000
 _BATCH_SECONDS = 1
-_STORED_NAME = re.compile(r"[0-9a-f]{64}\.[a-z0-9]+")
 
 
 class Folder:
@@ -47,6 +43,8 @@ class Folder:
 
     def commit(self) -> None:
         finds, self._finds = self._finds, []
+        if not finds:
+            return
         now = datetime.now(UTC).replace(tzinfo=None, microsecond=0)
         files: list[Record] = []
         with self._catalogue.locked() as entries:
@@ -64,7 +62,7 @@ class Folder:
             self._counts.duplicates += 1
             return
         self._met.add(digest)
-        if not _STORED_NAME.fullmatch(name):
+        if not STORED_NAME.fullmatch(name):
             raise ArchiventoryError(f"the catalogue has a path that extract did not write, for {staged.sha256}")
         target, waiting = os.path.join(self.path, name), os.path.join(self.waiting_room, staged.sha256)
         if has_size(target, staged.size):

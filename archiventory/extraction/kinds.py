@@ -19,6 +19,7 @@ PLAIN_TEXT = "text/plain"
 
 _UNKNOWN_PUID = "fmt/0"
 _TEXT_TYPE = re.compile(r"text/(?!html).+|application/(json|(x-)?javascript)")
+_USUAL_EXTENSIONS = {"javascript": "js", "xhtml": "html"}
 _EXTENSION = re.compile(r"[a-z0-9]{1,12}")
 
 
@@ -66,8 +67,9 @@ class Typist:
         own = self._formats[puid].extensions if puid in self._formats else []
         usual = [dotted[1:] for dotted in mimetypes.MimeTypes().guess_all_extensions(mime, strict=False)]
         of_type = Counter(name for known in self._formats.values() if known.mime == mime for name in known.extensions)
+        usual += [name for word, name in _USUAL_EXTENSIONS.items() if word in mime]
         usual += [name for name, _ in of_type.most_common()]
-        choices = [*(name for name in usual if name in own), *own, *usual, "js" if "javascript" in mime else ""]
+        choices = [*(name for name in usual if name in own), *own, *usual]
         fallback = "txt" if mime.startswith("text/") else "bin"
         return next(filter(_EXTENSION.fullmatch, map(str.lower, choices)), fallback)
 

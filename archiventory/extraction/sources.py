@@ -4,16 +4,18 @@ import contextlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
-from msgspec.structs import astuple, replace
+from msgspec.structs import asdict, replace
 
 from archiventory.errors import UsageError
 from archiventory.extraction.choice import spellings
+from archiventory.extraction.layout import is_output
 from archiventory.extraction.picking import PickedSource
 from archiventory.inputs import Inputs, Source, container_of, find_sources
 from archiventory.inputs.source import prefixes
 from archiventory.inventory.manifest import MANIFEST, LedgerEntry, inside, read_ledger, read_manifest
 from archiventory.settings import Settings
 from archiventory.storage import StorageError, public_uri, store_for
+from archiventory.storage.local import local_path
 
 # A seek reads ahead, so where more than this share of an input's members is wanted it is quicker to read them all.
 _MOST_SOUGHT = 0.1
@@ -37,8 +39,10 @@ def as_scanned(settings: Settings, inventory: str) -> Settings:
     return replace(settings, limits=limits, zip_code_page=saved["zip_code_page"])
 
 
-def named_sources(inputs: Inputs, identifiers: Sequence[str] | None, outside: str) -> Sequence[Source]:
-    sources = find_sources(inputs, outside=outside)
+def named_sources(inputs: Inputs, identifiers: Sequence[str] | None, folder: str) -> Sequence[Source]:
+    """What an earlier run wrote in `folder` is left out, unless it is named."""
+    named = set(map(local_path, inputs.paths))
+    sources = [source for source in find_sources(inputs) if source.uri in named or not is_output(source.uri, folder)]
     if identifiers is None:
         return sources
     wanted = _by_input(identifiers, {source.name for source in sources})
@@ -66,7 +70,7 @@ def _by_input(identifiers: Iterable[str], names: Collection[str]) -> dict[str, s
 
 def _picked(source: Source, wanted: set[str], offsets: dict[str, int]) -> PickedSource:
     around = {place: offsets[place] for place in _places(wanted) if place in offsets}
-    return PickedSource(*astuple(source), frozenset(wanted), around)
+    return PickedSource(**asdict(source), wanted=frozenset(wanted), offsets=around)
 
 
 def _places(identifiers: Iterable[str]) -> set[str]:

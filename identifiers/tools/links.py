@@ -3,9 +3,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from importlib.metadata import version
 from urllib.parse import quote
 
-from identifiers import Finding, Payload, Tool
+from identifiers import Finding, Payload, Tool, ToolOptions
 from identifiers.content import MEMORY_BYTES
-from identifiers.web.licenses import is_creative_commons, license_of
+from identifiers.web.licenses import DOMAIN, is_creative_commons, license_of
 from identifiers.web.markup import SNIFFED_BYTES, is_html, read_html
 from identifiers.web.page import Page, authority_of, resolve, site_of
 from identifiers.web.wat import read_wat
@@ -33,27 +33,43 @@ class Links(Tool):
     }
     record_types = frozenset({"metadata"})
 
+    class Options(ToolOptions, frozen=True):
+        cc_only: bool = False
+        """Give nothing for a page without a cc_link. Most such pages then need not be parsed."""
+
     def prepare(self) -> Mapping[str, str]:
         return {"engine": f"selectolax {version('selectolax')}"}
 
     def examine(self, payload: Payload) -> Iterable[Finding]:
-        content, facts = payload.content, payload.facts
-        if payload.record_type:
-            wat = read_wat(content.read(0, MEMORY_BYTES))
-            if wat is None:
-                return ()
-            url = resolve(_NOWHERE, wat.facts["url"]) or _NOWHERE
-            return _findings(wat.page(url), url, wat.facts)
-        declared = facts.get("declared_mime", "")
-        is_named_html = not payload.is_url and payload.name.lower().endswith(_HTML_SUFFIXES)
-        if not (is_named_html or is_html(content.read(0, SNIFFED_BYTES), declared)):
+        if not (payload.record_type or _is_page(payload)):
             return ()
-        reference = payload.name if payload.is_url else quote(payload.name.lstrip("/"), errors="surrogateescape")
-        url = resolve(_NOWHERE, reference) or _NOWHERE
-        findings = list(_findings(read_html(content.read(0, MEMORY_BYTES), url, declared), url, facts))
-        if content.size > MEMORY_BYTES:
+        data = payload.content.read(0, MEMORY_BYTES)
+        findings: list[Finding] = []
+        if not self.options.cc_only or DOMAIN.encode() in data.replace(b"\0", b"").lower():  # NULs: UTF-16
+            findings = list(_of_wat(data) if payload.record_type else _of_html(data, payload))
+        if self.options.cc_only and not any(name == "cc_link" for name, _ in findings):
+            findings = []
+        if payload.content.size > MEMORY_BYTES and not payload.record_type:
             findings.append(("error", f"only the first {MEMORY_BYTES >> 20} MiB of the page were searched for links"))
         return findings
+
+
+def _is_page(payload: Payload) -> bool:
+    is_named_html = not payload.is_url and payload.name.lower().endswith(_HTML_SUFFIXES)
+    return is_named_html or is_html(payload.content.read(0, SNIFFED_BYTES), payload.facts.get("declared_mime", ""))
+
+
+def _of_html(html: bytes, payload: Payload) -> Iterator[Finding]:
+    reference = payload.name if payload.is_url else quote(payload.name.lstrip("/"), errors="surrogateescape")
+    url = resolve(_NOWHERE, reference) or _NOWHERE
+    return _findings(read_html(html, url, payload.facts.get("declared_mime", "")), url, payload.facts)
+
+
+def _of_wat(block: bytes) -> Iterator[Finding]:
+    if wat := read_wat(block):
+        facts = wat.facts
+        url = resolve(_NOWHERE, facts["url"]) or _NOWHERE
+        yield from _findings(wat.page(url), url, facts)
 
 
 def _findings(page: Page, url: str, facts: Mapping[str, str]) -> Iterator[Finding]:
@@ -67,6 +83,5 @@ def _findings(page: Page, url: str, facts: Mapping[str, str]) -> Iterator[Findin
     images = dict.fromkeys(page.images, "image")
     images |= {variant: "image_variant" for variant in page.image_variants if variant not in images}
     yield from ((kind, image.removeprefix(_NOWHERE)) for image, kind in images.items())
-    own = site_of(url)
-    hosts = Counter(authority_of(link) for link in page.links if site_of(link) != own)
-    yield from (("host_links", f"{host} {count}") for host, count in hosts.items())
+    own, hosts = site_of(url), Counter(map(authority_of, page.links))
+    yield from (("host_links", f"{host} {count}") for host, count in hosts.items() if site_of(f"//{host}") != own)

@@ -3,7 +3,8 @@
 import contextlib
 import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -24,12 +25,16 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-class Site(ThreadingHTTPServer):
+class Site(ThreadingTCPServer):
     """`routes` maps each path to a body, or to a function that takes the handler."""
+
+    daemon_threads = True
+    allow_reuse_address = True
 
     def __init__(self, address="127.0.0.1", port=0):
         super().__init__((address, port), _Handler)
         self.routes, self.requests, self.connections = {}, [], 0
+        self.server_port = self.server_address[1]
         self.url = f"http://{address}:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 

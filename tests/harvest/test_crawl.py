@@ -115,6 +115,13 @@ def test_size_and_time_are_limited_however_a_response_is_sent(site, tmp_path):
     assert set(responses(tmp_path / "site.warc.gz")) == {f"{site.url}/", f"{site.url}/robots.txt"}
 
 
+def test_a_page_that_ties_up_the_parser_costs_only_its_own_links(site, tmp_path):
+    site.routes = {"/": page(["nested", "next"]), "/nested": page(extra="<div>" * 1_000_000), "/next": page(["last"])}
+    command = ["crawl", site.url, "-o", tmp_path / "site.warc", "--full", "--delay", 0, "--timeout", 1.5]
+    assert b"/nested: it is captured, but its links" in archiventory(*command, status=3).stderr
+    assert "/last" in site.paths
+
+
 def test_encoded_responses_and_addresses_outside_ascii(site, tmp_path):
     packed = gzip.compress(page(["é", "old"]).decode().encode("latin-1"))
     site.routes = {

@@ -48,6 +48,12 @@ def test_each_payload_is_stored_once_under_its_hash_and_every_place_is_catalogue
     assert b"format version 2; upgrade" in extract(*command, status=1).stderr
 
 
+def test_the_folder_may_hold_the_inputs(tmp_path):
+    write_zip(tmp_path / "a.zip", {"a": png()})
+    assert counts_in(extract("a.zip", "--to", ".", cwd=tmp_path).stderr)["stored"] == 1
+    assert counts_in(extract(".", "--to", ".", cwd=tmp_path).stderr)["seen"] == 1
+
+
 def test_two_runs_at_once_store_everything_once(tmp_path):
     archive = write_zip(tmp_path / "a.zip", {str(number): b"%d" % number for number in range(2500)})
     total = extract_at_once(2, archive, "--to", tmp_path / "out")

@@ -2,16 +2,18 @@ import json
 
 import pytest
 
-from identifiers import Content, Payload, ToolOptions
+from identifiers import Content, Payload
 from identifiers.tools.links import Links
 from tests.harvest.pages import BY_SA, page, png, wat_record
 
 URL = "https://www.site.example/dir/page?x=1"
 
 
-def links(data, name=URL, record_type="", **facts):
+def links(data, name=URL, record_type="", cc_only=False, **facts):
     found = {}
-    for key, value in Links(ToolOptions()).examine(Payload(Content(data), name, "://" in name, facts, record_type)):
+    for key, value in Links(Links.Options(cc_only)).examine(
+        Payload(Content(data), name, "://" in name, facts, record_type)
+    ):
         found.setdefault(key, []).append(value)
     return found
 
@@ -82,6 +84,12 @@ def test_base_head_links_and_responsive_images():
 def test_a_file_names_its_neighbours_by_their_paths():
     html = page(["next.html"], ["../img/a.png"]).decode().encode("utf-16")
     assert links(html, "site/pages/index.html") == {"image": ["site/img/a.png"]}
+
+
+def test_cc_only_leaves_out_other_pages():
+    licensed = page([BY_SA.upper()], ["a.png"])
+    assert links(licensed, cc_only=True) == links(licensed) != {}
+    assert links(page(["//a.example/creativecommons.org"], ["a.png"]), cc_only=True) == {}
 
 
 def test_other_members_give_nothing():

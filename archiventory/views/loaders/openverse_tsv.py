@@ -16,7 +16,7 @@ MOST_MALFORMED = 10
 _SNIFFED_BYTES = 1 << 16
 _INTEGER = re.compile(r" *[+-]?[0-9]{1,10} *")
 _BOOLEANS = ("t", "f", "true", "false")
-_JSON = {"meta_data": msgspec.json.Decoder(dict), "tags": msgspec.json.Decoder(list)}
+_JSON_SHAPES: dict[str, type] = {"meta_data": dict, "tags": list}
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 _JSON_NUL = re.compile(r"(?<!\\)(?:\\\\)*\\u0000")
 
@@ -69,7 +69,7 @@ def _fault(name: str, field: str) -> str:
     if COLUMNS[name] == "boolean":
         return "" if field.lower() in _BOOLEANS else "is not t or f"
     try:
-        _JSON[name].decode(field)
+        msgspec.json.decode(field, type=_JSON_SHAPES[name])
     except (msgspec.DecodeError, RecursionError) as error:
         return f"is not the JSON that it should be: {error}"
     return "holds a NUL character" if _JSON_NUL.search(field) else ""
