@@ -8,9 +8,8 @@ import shutil
 import tarfile
 import zipfile
 
-from backports import zstd
-
 from benchmarks.corpus import WORK, Corpus, http_response, warc_head, warc_record, write_zip
+from identifiers.zips.decoders import zstd_module
 
 GIB = 1 << 30
 
@@ -52,6 +51,7 @@ def tiny_warc(count):
 
 
 def zstd_warc(count):
+    zstd = zstd_module()
     return _records(f"web-{count}.warc.zst", (zstd.compress(warc_record(*member)) for member in web_members(count)))
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import os
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -26,6 +27,7 @@ from archiventory.storage import is_remote, public_uri
 
 def scan(args: argparse.Namespace) -> int:
     settings = settings_from(args)
+    _share_hadoop_program(args.mrjob_args)
     extra = INVENTORY_TOOLS if args.output_dir and settings.tools is None else ()
     plan = Plan.of(settings, add=[*extra, *args.add])
     inputs = _inputs(args)
@@ -62,6 +64,15 @@ def scan(args: argparse.Namespace) -> int:
     if not args.quiet:
         print(*summarise(progress, versions), *notes, sep="\n", file=sys.stderr)
     return FINISHED_WITH_ERRORS if errors else 0
+
+
+def _share_hadoop_program(mrjob_args: list[str]) -> None:
+    """`--hadoop-bin` also tells where HDFS is."""
+    for word in mrjob_args:
+        if word.startswith("--hadoop-bin="):
+            from archiventory.storage.hdfs.site import PROGRAM_VARIABLE
+
+            os.environ[PROGRAM_VARIABLE] = word.partition("=")[2]
 
 
 def _inputs(args: argparse.Namespace) -> Inputs:

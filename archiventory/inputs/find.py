@@ -56,9 +56,9 @@ def find_unsettled(inputs: Inputs, *, outside: str = "") -> list[Source]:
         raise UsageError(f"no path is listed in {', '.join(map(public_uri, lists))}" if lists else "name an input")
     found = [*map(_expand_pattern, paths), *_expand_entries(entries)]
     if all(len(sources) == 1 and sources[0].missing for sources in found):
-        hint = (
-            f" ({public_uri(implied)} was read as a path list; `identify` examines the file itself)" if implied else ""
-        )
+        hint = " (an input in HDFS starts with hdfs://)" if inputs.on_hadoop and paths else ""
+        if implied:
+            hint = f" ({public_uri(implied)} was read as a path list; `identify` examines the file itself)"
         raise UsageError(f"no input exists: {found[0][0].path}: {found[0][0].problem}{hint}")
 
     excluded = _folder_prefix(outside) if outside else None
