@@ -1,0 +1,81 @@
+"""The command line, with its inputs and its output in HDFS and S3."""
+
+import gzip
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.cluster.services.s3 import ACCESS_KEY, SECRET_KEY
+from tests.command import archiventory, scan_rows
+
+SAMPLES = Path(__file__).parents[2] / "samples"
+
+
+@pytest.fixture(scope="module")
+def collection(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("collection")
+    shutil.copytree(SAMPLES, folder / "año 2015 [copy]")
+    warc, deposit = (SAMPLES / "crawl-2015.warc.gz").read_bytes(), (SAMPLES / "deposit.zip").read_bytes()
+    (folder / "cut.warc.gz").write_bytes(warc[:-900])
+    (folder / "holed.warc.gz").write_bytes(warc[:3000] + bytes(200) + warc[3200:])
+    (folder / "no directory.zip").write_bytes(deposit[:-60])
+    (folder / "empty.warc.gz").touch()
+    (folder / "#LATEST").write_text("no container\n")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def local_rows(collection):
+    rows = scan_rows(collection, "--add", "record,hash", status=3)
+    assert len({row.identifier for row in rows if row.property == "error"}) >= 3
+    return sorted(rows)
+
+
+class InHdfs:
+    def __init__(self, server, collection):
+        self.env, self._client = server.env, server.client
+        self.folder = f"hdfs://{server.upload(collection)}"
+
+    def write(self, uri, data):
+        self._client.write(uri.removeprefix("hdfs://"), data, overwrite=True)
+
+
+class InS3:
+    def __init__(self, server, collection):
+        self.env, self.write, self.folder = server.env, server.write, server.upload(collection)
+
+
+@pytest.fixture(params=["hdfs", "s3"])
+def remote(request, collection):
+    return {"hdfs": InHdfs, "s3": InS3}[request.param](request.getfixturevalue(request.param), collection)
+
+
+def saved_rows(remote, folder):
+    printed = archiventory("export", folder, "--as", "jsonl", env=remote.env).stdout
+    return sorted(tuple(json.loads(line).values()) for line in printed.splitlines())
+
+
+def test_a_saved_and_resumed_scan_equals_the_local_one(remote, local_rows):
+    output = f"{remote.folder}-inventory"
+    cut = f"{remote.folder}/cut.warc.gz"
+    remote.write(cut, (SAMPLES / "crawl-2021.warc.gz").read_bytes())
+    first = archiventory(remote.folder, "-o", output, "--gzip", env=remote.env, status=3)
+    archiventory(remote.folder, "-o", output, env=remote.env, status=2)
+
+    remote.write(cut, (SAMPLES / "crawl-2015.warc.gz").read_bytes()[:-900])
+    second = archiventory(remote.folder, "-o", output, "--resume", env=remote.env, status=3)
+    assert saved_rows(remote, output) == local_rows
+    assert b"Scanned 1 container" in second.stderr
+    assert not any(secret.encode() in first.stderr + second.stderr for secret in (ACCESS_KEY, SECRET_KEY))
+
+
+def test_a_gzipped_list_with_a_base_uri_and_a_glob(remote, collection):
+    names = ["año 2015 [copy]/deposit.zip", "gone[1].zip"]
+    remote.write(f"{remote.folder}.paths.gz", gzip.compress("\n".join(names).encode()))
+    inputs = ["--list", f"{remote.folder}.paths.gz", "--base-uri", remote.folder, f"{remote.folder}/*/*.warc.gz"]
+    rows = scan_rows(*inputs, "--tools", "hash", env=remote.env, status=3)
+    local = scan_rows(collection / names[0], *collection.glob("*/*.warc.gz"), "--tools", "hash")
+    assert [row.property for row in rows if row.identifier == "gone[1].zip"] == ["error"]
+    assert sorted(row for row in rows if row.identifier != "gone[1].zip") == sorted(local)
