@@ -46,14 +46,15 @@ class Cursor:
         """In the unpacked run."""
         return self._base + self.at
 
-    def offset(self, position: int) -> int | None:
-        """The offset in the file at which reading can start so as to be at `position`, if there is one."""
-        return position if self.is_plain else None if position else self.run_start
+    @property
+    def has_checksums(self) -> bool:
+        return bool(self._frames and self._frames.has_checksums)
 
     def where(self, position: int) -> str:
         """For messages."""
-        offset = self.offset(position)
-        return f"{self.run_start} (+{position} unpacked)" if offset is None else str(offset)
+        if self.is_plain:
+            return str(position)
+        return f"{self.run_start} (+{position} unpacked)" if position else str(self.run_start)
 
     def next_run(self) -> bool:
         """Call this only at the end of a run."""
@@ -95,7 +96,9 @@ class Cursor:
         return self.buffer[self.at : self.at + size]
 
     def read(self, size: int) -> bytes:
-        data = self.peek(size)
+        if self.run_end is None:
+            self.fill(size)
+        data = self.buffer[self.at : self.at + size]
         self.at += len(data)
         return data
 
@@ -125,11 +128,11 @@ class Cursor:
 
     def find_end(self, end: re.Pattern[bytes], limit: int, after: int = 0) -> int | None:
         """How many bytes from here the first match ends, if within `limit`. Does not move."""
-        size = LOOKAHEAD_BYTES
-        while not (match := end.search(self.buffer, self.at + after, self.at + min(limit, len(self.buffer)))):
-            if self.run_end is not None or len(self.buffer) - self.at >= limit:
+        while not (match := end.search(self.buffer, self.at + after, self.at + limit)):
+            ahead = len(self.buffer) - self.at
+            if self.run_end is not None or ahead >= limit:
                 return None
-            self.fill(size := min(limit, max(size, 2 * (len(self.buffer) - self.at))))
+            self.fill(2 * ahead + 1)
         return match.end() - self.at
 
     def search(self, pattern: re.Pattern[bytes]) -> bool:

@@ -17,7 +17,7 @@ from identifiers.zips.unpacking import Unpacking
 
 _DICTIONARY_FRAME = b"\x5d\x2a\x4d\x18"
 _LONGEST_DICTIONARY = 32 << 20
-_MOST_EMPTY_FRAMES = 16
+_ZSTD_CHECKSUM = 4
 
 
 class Compression(NamedTuple):
@@ -45,7 +45,7 @@ def compression_of(head: bytes) -> Compression | None:
 
 
 class Piece(msgspec.Struct, gc=False):
-    """Unpacked bytes of a run: frames that no record reaches out of. With a frame for each record, a run is a record."""
+    """Unpacked bytes of a run: frames that no record reaches out of. Mostly that is one frame and one record."""
 
     data: bytes
     run_start: int
@@ -72,17 +72,19 @@ class Frames:
         self._end = source.size if end is None else min(end, source.size)
         self._new_decoder = compression.new_decoder
         self._wasted = 0
+        self.has_checksums = True
         if compression is ZSTD:
             self._load_dictionary(0)
 
-    def head(self, size: int) -> bytes:
+    def head(self, size: int) -> tuple[bytes, bool]:
+        """At least `size` bytes if there are that many, and whether damage was met on the way."""
         head, at = b"", 0
-        for _ in range(size + _MOST_EMPTY_FRAMES):
+        for _ in range(size):
             frame = self._frame(at)
-            head, at = head + frame.read(size), frame.at
+            head, at = head + frame.read(8 * size), frame.at
             if len(head) >= size or frame.damage or at >= self._end:
                 break
-        return head
+        return head, bool(frame.damage)
 
     def pieces(self, start: int, starts_record: Callable[[bytes], object]) -> Iterator[Piece]:
         run, frame = start, self._frame(start)
@@ -108,8 +110,12 @@ class Frames:
             yield piece
 
     def _frame(self, at: int) -> Unpacking:
-        if at and self._compression is ZSTD:
-            self._load_dictionary(at)
+        if self._compression is ZSTD:
+            header = self._source.read(at, 5)
+            if header[:-1] == ZSTD.starts[0]:
+                self.has_checksums &= bool(header[4] & _ZSTD_CHECKSUM)
+            elif at:
+                self._load_dictionary(at)
         return Unpacking(self._new_decoder, self._source, at, self._end)
 
     def _load_dictionary(self, at: int) -> None:

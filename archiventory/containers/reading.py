@@ -1,13 +1,17 @@
 """The members of one input, with those of the containers among them."""
 
+import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import BinaryIO
 
-from archiventory.containers.detection import Container, detect, promised_format
+from archiventory.containers.detection import Container, detect, detect_appended, detect_member, promised_format
 from archiventory.containers.member import Member, ReadOptions
 from archiventory.containers.numbering import Numbering
 from archiventory.containers.visit import Visit, warning
 from archiventory.rows import clean
+from identifiers import Content, Payload
+from identifiers.content import MEMORY_BYTES
 from identifiers.zips.readable import StreamBytes, chunks_of
 
 
@@ -31,19 +35,27 @@ class Reading:
             self.format = promised
             yield Member(name, notes=(warning(0, f"the file is empty, though its name promises {promised}"),))
             return
-        container = detect(source, file_name, self._options, lambda: self._stream_at_start(source), is_input=True)
-        if container and not container.is_embedded:
+        if container := detect(source, file_name, self._options, lambda: self._stream_at_start(source)):
             self.format = container.format
             yield from self._contents(container, name, 1, name, self._start)
             return
         self.format = "file"
-        member = Visit(self._options).entry(file_name, source.size, chunks_of(source, 0, source.size), {}, 0)
+        member = self._whole_file(source, file_name)
         member.identifier = name
+        container = detect_appended(member.payload.content, file_name, self._options) if member.payload else None
         if promised and not container:
             member.notes += (warning(0, f"the name promises {promised}, but the file is no container to open"),)
         yield member
         if container:
             yield from self._contents(container, name, 1, f"{name}/")
+
+    def _whole_file(self, source: StreamBytes, name: str) -> Member:
+        if source.size > MEMORY_BYTES:
+            with suppress(OSError):  # a big local file is examined where it lies
+                content = Content(os.fdopen(os.dup(self._stream.fileno()), "rb"))
+                if content.size == source.size:
+                    return Member(name, Payload(content, name))
+        return Visit(self._options).entry(name, source.size, chunks_of(source, 0, source.size), {}, 0)
 
     def _stream_at_start(self, source: StreamBytes) -> BinaryIO:
         source.forget()
@@ -69,7 +81,7 @@ class Reading:
                 continue
             member.identifier = identifier = numbering.unique(identifier)
             file_name = payload.name.partition("?")[0] if payload.is_url else payload.name
-            inner = detect(payload.content, file_name, options, payload.content.open)
+            inner = detect_member(payload.content, file_name, options)
             if inner and depth >= options.limits.depth:
                 cause = f"this {inner.format} is not opened, as depth {depth} is the limit (--depth)"
                 member.notes += (("warning", cause),)

@@ -23,6 +23,7 @@ _CENTRAL = struct.Struct("<4s4xHHIIIIHHH8xI")
 _LONGEST_CENTRAL = _CENTRAL.size + 3 * 0xFFFF
 _IN_ZIP64 = 0xFFFFFFFF
 _MOST_END_RECORDS = 64
+_LONGEST_PADDING = 16 << 20
 
 
 class Entry(msgspec.Struct, gc=False):
@@ -67,6 +68,12 @@ class Directory:
         self.damaged_at: int | None = None
         """Where walking first had to skip something that is no entry."""
 
+    @property
+    def has_prefix(self) -> bool:
+        """Whether the shift comes from bytes before the whole ZIP, and not from bytes put in on the way."""
+        first = next(iter(self), None) if self.shift > 0 else None
+        return self.shift > 0 and (first is None or self._source.read(first.offset, 4) == LOCAL_SIGNATURE)
+
     def __iter__(self) -> Iterator[Entry]:
         block, base, at = b"", self.start, self.start
         while at < self._end:
@@ -103,7 +110,17 @@ def _parse(block: bytes, at: int) -> tuple[Entry, int] | None:
 
 def find_directory(source: Readable) -> Directory | None:
     """The directory of the last end record that has one. Bytes before and after the ZIP do no harm."""
-    base = max(0, source.size - TAIL_BYTES)
+    directory = _find_before(source, source.size)
+    if directory or source.size <= TAIL_BYTES or source.read(source.size - 1, 1) != b"\0":
+        return directory
+    for base in range(source.size - TAIL_BYTES, max(-TAIL_BYTES, source.size - _LONGEST_PADDING), -TAIL_BYTES):
+        if (block := source.read(max(0, base), TAIL_BYTES + min(0, base))) != bytes(len(block)):
+            return _find_before(source, max(0, base) + len(block.rstrip(b"\0")) + END_BYTES)
+    return None
+
+
+def _find_before(source: Readable, limit: int) -> Directory | None:
+    base = max(0, limit - TAIL_BYTES)
     tail = source.read(base, TAIL_BYTES)
     at, empty = len(tail) - END_BYTES + 1, None
     for _ in range(_MOST_END_RECORDS):
@@ -115,9 +132,13 @@ def find_directory(source: Readable) -> Directory | None:
         end, count, size, offset = _zip64_end(source, end) or (end, count, size, offset)
         if size == count == 0 and offset in (0, end):
             empty = empty or Directory(source, end, end, end - offset, 0, zip_end)
-        for start, shift in ((end - size, end - size - offset), (offset, 0)):
-            if 0 <= start < end and source.read(start, 4) == CENTRAL_SIGNATURE:
-                return Directory(source, start, end, shift, count, zip_end)
+        found = [
+            Directory(source, start, end, start - offset, count, zip_end)
+            for start in (end - size, offset)
+            if 0 <= start < end and source.read(start, 4) == CENTRAL_SIGNATURE
+        ]
+        if found:
+            return found[0] if len(found) == 1 or found[0].has_prefix else found[1]
     return empty
 
 

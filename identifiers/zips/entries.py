@@ -73,6 +73,19 @@ def read_entry(source: Readable, entry: Entry, start: int | None = None, verify:
         raise Damage("the entry fails its CRC check")
 
 
+def read_small(source: Readable, entry: Entry, start: int) -> bytes | None:
+    """The common case in one step. None leaves anything unusual to `read_entry`."""
+    if entry.flags & _ENCRYPTED or entry.method not in (STORED, DEFLATE) or entry.compressed_size > 2 * entry.size + 16:
+        return None
+    data = source.read(start, entry.compressed_size)
+    if entry.method == DEFLATE:
+        try:
+            data = decoders.deflate().decompress(data, entry.size + 1)
+        except Exception:  # which `read_entry` will meet again and explain
+            return None
+    return data if len(data) == entry.size and crc32(data) == entry.crc else None
+
+
 def _decode(source: Readable, entry: Entry, start: int, end: int) -> Iterable[bytes]:
     if entry.method == STORED or entry.compressed_size == entry.size == 0:
         return chunks_of(source, start, end)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from typing import BinaryIO, Protocol
+from typing import IO, Protocol
 
 from identifiers.content import CHUNK_BYTES
 
@@ -30,7 +30,7 @@ class Readable(Protocol):
 class StreamBytes:
     """A seekable stream as a Readable. It reads on in blocks and never seeks a short way, as a seek may be dear."""
 
-    def __init__(self, stream: BinaryIO) -> None:
+    def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream
         self.size = stream.seek(0, os.SEEK_END)
         stream.seek(0)

@@ -99,4 +99,5 @@ def sevenzip_of(files, **options):
     with py7zr.SevenZipFile(stream, "w", **options) as archive:
         for name, body in files.items():
             archive.writestr(body, name)
+            archive.header.files_info.files[-1]["lastwritetime"] = (1425445567 + 11644473600) * 10**7
     return stream.getvalue()

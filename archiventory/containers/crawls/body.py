@@ -78,12 +78,10 @@ class Body:
         content, damage = self._visit.collect(streams)
         if not is_certain:
             # Without a signature, plain bytes can pass for the start of a stream.
-            plausible = isinstance(damage, Cut) and (self._is_truncated or content.size > source.size)
+            plausible = isinstance(damage, Cut) and (self._is_truncated or content.size > 2 * source.size)
             if not (plausible if damage else streams.unused <= 2 and (content.size or source.size <= 8)):
                 return False
         if damage and not content.size and not isinstance(damage, Cut):
-            if is_certain and new_decoder is not decoders.zlib:
-                self._keep(source, damage)
             return False
         self.removed.insert(0, coding)
         self._keep(content, damage)
@@ -133,11 +131,10 @@ class _Chunked:
             start, size = at + line.end(), int(line[1], 16)
             if not size and (at or _AFTER_LAST_CHUNK.match(source.read(start, _CHUNK_LINE_BYTES))):
                 return
+            if not at:  # text seldom has one line that ends in CRLF and others that do not
+                following = source.read(start, _CHUNK_LINE_BYTES)
+                self.first_line_is_exact = line[0].endswith(b"\r\n") and b"\r\n" not in following
             at = start + size
-            # Text seldom has one line that ends in CRLF and others that do not.
-            self.first_line_is_exact = line[0].endswith(b"\r\n") and b"\r\n" not in source.read(
-                start, _CHUNK_LINE_BYTES
-            )
             yield from chunks_of(source, start, at)
             if not size or not source.read(at, 2).startswith((b"\r\n", b"\n")):
                 break

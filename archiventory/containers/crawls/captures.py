@@ -92,6 +92,8 @@ class Capture(msgspec.Struct, gc=False):
             if content.size and _has_http(header) and "truncated" not in facts:
                 self.notes.append(warning(self.where, "the response has no HTTP status line, so all of it is payload"))
             return content
+        if not response.has_end and "truncated" not in facts:
+            self.notes.append(warning(self.where, "the HTTP header has no end, so the payload is empty"))
         if response.status:
             facts["status"] = response.status
         if not response.content_encoding and not response.transfer_encoding and response.length in (content.size, None):
@@ -108,5 +110,5 @@ class Capture(msgspec.Struct, gc=False):
 def _has_http(header: Header) -> bool:
     return header.type == "response" and (
         b"application/http" in header.content_type
-        or header.url.lstrip(b" \t<")[:6].lower().startswith((b"http:", b"https:"))
+        or header.url.lstrip(b" \t\r\n<")[:6].lower().startswith((b"http:", b"https:"))
     )

@@ -1,6 +1,6 @@
 """Checks a block against its WARC-Block-Digest."""
 
-import base64
+import binascii
 import hashlib
 from collections.abc import Iterable
 
@@ -23,4 +23,6 @@ def matches(digest: bytes, chunks: Iterable[bytes]) -> bool | None:
     spare_bits = 5 * len(value) - 8 * len(found)
     if 0 <= spare_bits < 5 and value.isalnum() and (digits := value.upper().translate(_BASE32, b"0189")):
         return int(digits, 32) >> spare_bits == int.from_bytes(found)
-    return value.lower() == found.hex().encode() or value.translate(_URL_SAFE) == base64.b64encode(found).rstrip(b"=")
+    return value.lower() == found.hex().encode() or value.translate(_URL_SAFE) == binascii.b2a_base64(found).rstrip(
+        b"=\n"
+    )

@@ -9,7 +9,7 @@ from archiventory.containers.crawls.header import Dialect, Header
 from archiventory.containers.crawls.lengths import Block
 from archiventory.containers.crawls.segments import Segments
 from archiventory.containers.cursor import LOOKAHEAD_BYTES, Cursor
-from archiventory.containers.frames import GZIP, Compression
+from archiventory.containers.frames import Compression
 from archiventory.containers.member import Member
 from archiventory.containers.visit import Visit, error, warning
 from identifiers.zips.readable import Damage, Readable
@@ -20,11 +20,10 @@ _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
 def read_crawl(
-    dialect: Dialect, source: Readable, compression: Compression | None, visit: Visit, start: int
+    visit: Visit, dialect: Dialect, source: Readable, compression: Compression | None, start: int
 ) -> Iterator[Member]:
     cursor = Cursor(source, compression, dialect.start.match, start)
-    # gzip always has a checksum, which is far cheaper than the digest.
-    records, segments = _Records(cursor, dialect, visit, check_digests=compression is not GZIP), Segments(visit)
+    records, segments = _Records(cursor, dialect, visit), Segments(visit)
     for capture in records:
         if not capture.header.segment_number or capture.header.type == "revisit":
             yield capture.member(visit)
@@ -37,9 +36,9 @@ def read_crawl(
 
 
 class _Records:
-    def __init__(self, cursor: Cursor, dialect: Dialect, visit: Visit, check_digests: bool) -> None:
+    def __init__(self, cursor: Cursor, dialect: Dialect, visit: Visit) -> None:
         self._cursor, self._dialect, self._visit = cursor, dialect, visit
-        self._check_digests, self._digests_are_sound = check_digests, False
+        self._digests_are_sound = False
         self._with_payload = MEMBER_TYPES | {"continuation"} | visit.options.record_types - {"revisit"}
 
     def __iter__(self) -> Iterator[Capture]:
@@ -66,30 +65,33 @@ class _Records:
         self._pass_block(capture, header.length)
         if not self._pass_trailer():
             self._mend(capture, block)
-        elif self._check_digests and header.block_digest and capture.body:
+        if cursor.trouble:
+            self._blame(capture, is_first=not start)
+        if not cursor.has_checksums and header.block_digest and capture.body and "truncated" not in capture.facts:
             self._check_digest(capture)
-        is_last = cursor.at == len(cursor.buffer) and cursor.run_end is not None
-        if (
-            is_last
-            and (trouble := cursor.trouble)
-            and trouble[0] == "error"
-            and (not start or "truncated" in capture.facts)
-        ):
-            capture.notes.append(trouble)
-            capture.facts.setdefault("truncated", "damaged")
-            cursor.trouble = None
         if not has_payload and header.type != "revisit":
             if not header.type:
                 visit.note(error(capture.where, "a record without a type is skipped"))
             for note in capture.notes:
                 visit.note(note)
             return None
-        if (offset := cursor.offset(start)) is not None:
-            capture.facts["offset"] = str(offset)
-            end = cursor.position if cursor.is_plain else cursor.run_end if is_last else None
-            if end is not None:
-                capture.facts["length"] = str(end - offset)
+        if cursor.is_plain:
+            capture.facts["offset"], capture.facts["length"] = capture.where, str(cursor.position - start)
+        elif not start:
+            capture.facts["offset"] = capture.where
+            if cursor.run_end is not None and cursor.at == len(cursor.buffer):
+                capture.facts["length"] = str(cursor.run_end - cursor.run_start)
         return capture
+
+    def _blame(self, capture: Capture, is_first: bool) -> None:
+        """Give the record the damage that ends the run, if it is the only record there or was cut by that."""
+        cursor = self._cursor
+        if not cursor.trouble or cursor.trouble[0] != "error" or not (is_first or "truncated" in capture.facts):
+            return
+        if not self._dialect.later_start.search(cursor.buffer, cursor.at):
+            capture.notes.append(cursor.trouble)
+            capture.facts.setdefault("truncated", "damaged")
+            cursor.at, cursor.trouble = len(cursor.buffer), None
 
     def _pass_block(self, capture: Capture, length: int) -> None:
         if capture.header.type in self._with_payload:
@@ -136,6 +138,7 @@ class _Records:
             capture.notes.append(warning(capture.where, f"the record claims {header.length} bytes but has {length}"))
 
     def _check_digest(self, capture: Capture) -> None:
+        """Where compression has a checksum, that is enough, and far cheaper."""
         verdict = digests.matches(capture.header.block_digest, capture.chunks())
         if verdict:
             self._digests_are_sound = True

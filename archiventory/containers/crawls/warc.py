@@ -23,9 +23,8 @@ def _read_header(cursor: Cursor, visit: Visit) -> Header:
     size = cursor.find_end(BLANK_LINE, limit)
     buffer, at = cursor.buffer, cursor.at
     end = at + size if size else min(at + limit, len(buffer))
-    # A crawler that was stopped in a header may have gone on with a new record.
-    if (other := _LATER_START.search(buffer, at + 1, end)) and _TYPE_FIELD.search(buffer, other.start(), end):
-        cursor.at = other.start()
+    if _LATER_START.search(buffer, at + 1, end) and (other := _last_start(buffer, at, end)) > at:
+        cursor.at = other
         raise Damage("a record's header breaks off")
     cursor.at = end
     if not size:
@@ -35,6 +34,12 @@ def _read_header(cursor: Cursor, visit: Visit) -> Header:
     assert match
     kind, length, *others = match.groups(b"")
     return Header(kind.strip().lower().decode("latin-1"), number(length) or 0, *others)
+
+
+def _last_start(buffer: bytes, at: int, end: int) -> int:
+    """A crawler that was stopped in a header may have gone on with a new record. A URL may end like one, too."""
+    last_type = max((match.end() for match in _TYPE_FIELD.finditer(buffer, at, end)), default=at)
+    return max((match.start() for match in _LATER_START.finditer(buffer, at, last_type)), default=at)
 
 
 WARC = Dialect(_START, _LATER_START, b"\r\n\r\n", _read_header)

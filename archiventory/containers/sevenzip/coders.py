@@ -25,9 +25,9 @@ _LZMA2_CHUNK_BYTES = 1 << 16
 def unpack(folder: Folder, source: Readable) -> Iterator[bytes]:
     """Raises Damage after whatever could be decoded."""
     if any(coder.method == _AES for coder, _ in folder.chain):
-        raise Damage("it is encrypted")
+        raise Damage("the data is encrypted")
     if not folder.chain:
-        raise Damage("its filter (BCJ2) is not supported")
+        raise Damage("the filter BCJ2 is not supported")
     (first, output), *filters = folder.chain
     chunks = _decompress(first, folder.sizes[output], source, DATA_OFFSET + folder.start, DATA_OFFSET + folder.end)
     for coder, _ in filters:
@@ -74,7 +74,7 @@ class Block:
     def __init__(self, folder: Folder, source: Readable) -> None:
         self._chunks = unpack(folder, source)
         self._chunk, self._chunk_start = b"", 0
-        self._damage: Damage | None = None
+        self._damage: Damage = Cut("the data is cut short")
 
     def read(self, start: int, size: int) -> Iterator[bytes]:
         end = start + size
@@ -92,5 +92,4 @@ class Block:
         except Damage as damage:
             self._damage = damage
         except StopIteration:
-            damage_type, cause = (type(self._damage), self._damage) if self._damage else (Cut, "it is cut short")
-            raise damage_type(f"its block cannot be read: {cause}") from None
+            raise self._damage.with_traceback(None) from None

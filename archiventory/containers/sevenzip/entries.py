@@ -11,7 +11,6 @@ from archiventory.containers.sevenzip.header import ENCODED_HEADER, HEADER, NO_C
 from archiventory.containers.visit import TooBig, Visit, error, utc_date
 from identifiers.zips.readable import Cut, Damage, Readable, chunks_of
 
-SIGNATURE = b"7z\xbc\xaf\x27\x1c"
 _START = struct.Struct("<12xQQI")
 _LONGEST_HEADER = 256 << 20
 _SECONDS_FROM_1601_TO_1970 = 11_644_473_600
@@ -21,7 +20,7 @@ def read_7z(visit: Visit, source: Readable) -> Iterator[Member]:
     at = 0
     try:
         if source.size < DATA_OFFSET:
-            raise Cut("it is cut short")
+            raise Cut("the file is cut short")
         offset, size, crc = _START.unpack(source.read(0, DATA_OFFSET))
         at = min(DATA_OFFSET + offset, source.size)
         if not size and source.size == DATA_OFFSET:

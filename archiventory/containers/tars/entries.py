@@ -1,35 +1,20 @@
-"""The members of a tar file: V7, ustar, pax and GNU, with long names and sparse files."""
+"""The members of a tar file."""
 
 import re
 from collections.abc import Iterator
 
-from isal.isal_zlib import adler32
-
 from archiventory.containers.cursor import Cursor
 from archiventory.containers.member import Member
-from archiventory.containers.tar_fields import BLOCK, filled_out, number, pax_fields, sparse_map
+from archiventory.containers.tars.blocks import BLOCK, LATER_HEADER, SIGNATURE_OFFSET, is_header
+from archiventory.containers.tars.fields import filled_out, number, pax_fields, sparse_map
 from archiventory.containers.visit import Visit, error, utc_date, warning
 from identifiers.zips.readable import Cut, Damage
 
-SIGNATURE, SIGNATURE_OFFSET = b"ustar", 257
-LATER_HEADER = re.compile(rb"ustar(?:\x0000|  \0)")
+_RECORD_BYTES = 20 * BLOCK
 _NOT_ZERO = re.compile(rb"[^\0]")
-_HIGH_BYTES = bytes(range(128, 256))
-_CHECKSUM = re.compile(rb" *([0-7]{1,8})")
-_EXTENSIONS = {b"x": None, b"X": None, b"g": None, b"L": b"path", b"K": b"linkpath"}
+_EXTENSIONS = {b"x": None, b"X": None, b"L": b"path", b"K": b"linkpath"}
 _WITHOUT_DATA = b"123456"
-_NO_FILES = b"23456DVN"
-
-
-def is_header(block: bytes) -> bool:
-    stated = _CHECKSUM.match(block, 148, 156)
-    if not stated or len(block) < BLOCK:
-        return False
-    # The low half of an Adler-32 is 1 + the sum of up to 256 bytes, and comes several times as fast as sum().
-    total = (adler32(block[:256]) & 0xFFFF) + (adler32(block[256:BLOCK]) & 0xFFFF) - 2 - sum(block[148:156]) + 8 * 32
-    excess = total - int(stated[1], 8)
-    # Some old writers summed signed bytes.
-    return excess == 0 or excess == 256 * (BLOCK - len(block[:BLOCK].translate(None, _HIGH_BYTES)))
+_NO_FILES = b"23456DVNg"
 
 
 def read_tar(visit: Visit, cursor: Cursor) -> Iterator[Member]:
@@ -62,7 +47,12 @@ def _reach_header(visit: Visit, cursor: Cursor) -> bool:
         visit.note(warning(where, "more entries follow an end marker"))
         return True
     found = _search_header(cursor)
-    visit.note(error(where, f"{cursor.position - start} bytes that are no entry are skipped"))
+    skipped = cursor.position - start
+    # What fills the last record after the end marker is undefined.
+    if found or zeros < 2 * BLOCK or skipped > _RECORD_BYTES + BLOCK:
+        visit.note(error(where, f"{skipped} bytes that are no entry are skipped"))
+    else:
+        visit.note(warning(where, "other bytes follow the end marker"))
     return found
 
 
@@ -111,8 +101,6 @@ def _read_headers(visit: Visit, cursor: Cursor) -> tuple[bytes, dict[bytes, byte
         data = cursor.read(size + -size % BLOCK)[:size]
         if key := _EXTENSIONS[kind]:
             fields[key] = data
-        elif kind == b"g":  # what it can say of later entries is nothing that is reported
-            return header[:124] + bytes(32) + b"V" + header[157:], {}
         else:
             fields |= pax_fields(data)
         if not is_header(cursor.peek(BLOCK)):

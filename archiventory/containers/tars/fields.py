@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from archiventory.containers.cursor import Cursor
+from archiventory.containers.tars.blocks import BLOCK
 from archiventory.containers.visit import Visit
 from identifiers.content import CHUNK_BYTES
 from identifiers.zips.readable import Cut, Damage
 
-BLOCK = 512
 _OCTAL = re.compile(rb" *([0-7]*) *(?:\0|\Z)")
 _DECIMAL = re.compile(rb"(\d{1,20})(?:\.\d*)?\Z")
 _PAX_RECORD = re.compile(rb"(\d{1,9}) ([^=\n]{1,256})=")

@@ -10,18 +10,17 @@ from isal.isal_zlib import crc32
 
 from archiventory.containers.member import Member
 from archiventory.containers.visit import Visit, error, utc_date, warning
-from archiventory.containers.zip_salvage import LocalWalk, next_entry
+from archiventory.containers.zips.salvage import LocalWalk, has_entries_before, next_entry
+from identifiers import Content, Payload
+from identifiers.content import CHUNK_BYTES
 from identifiers.zips import Directory, Entry, Readable, data_start, read_entry
+from identifiers.zips.entries import read_small
 
 _UTF8 = 1 << 11
 _UNICODE_PATH, _UNIX_TIME = 0x7075, 0x5455
 _SMALLEST_ENTRY = 31
 _LONGEST_DESCRIPTOR = 24
 _OVERLAP_FACTOR, _FREE_OVERLAP = 4, 1 << 20
-
-
-def has_entry_within(source: Readable, size: int) -> bool:
-    return next_entry(source, 0, size) is not None
 
 
 def read_zip(visit: Visit, source: Readable, directory: Directory | None) -> Iterator[Member]:
@@ -32,6 +31,7 @@ class _Zip:
     def __init__(self, visit: Visit, source: Readable) -> None:
         self._visit, self._source = visit, source
         self._walk = LocalWalk(source, visit)
+        self._small_bytes = min(CHUNK_BYTES, visit.limits.member_bytes)
 
     def members(self, directory: Directory | None) -> Iterator[Member]:
         source, visit = self._source, self._visit
@@ -39,8 +39,7 @@ class _Zip:
             visit.note(warning(directory.start, "the ZIP is over 4 GiB without ZIP64, so its local headers are read"))
             yield from self._unlisted(0, directory.start)
             return
-        if directory and directory.shift > 0 and self._has_entries_before(directory):
-            # Either two ZIPs are joined, or the directory belongs to a ZIP that is stored in a cut one.
+        if directory and has_entries_before(source, directory):
             yield from self._unlisted(0, directory.shift)
             if self._walk.at > directory.shift:
                 directory = None
@@ -50,13 +49,7 @@ class _Zip:
             yield from self._listed(directory)
         else:
             yield from self._unlisted(self._walk.at, source.size)
-            visit.note(error(source.size, "the ZIP has no central directory, so entries may be missing: it ends"))
-
-    def _has_entries_before(self, directory: Directory) -> bool:
-        first = next(iter(directory), None)
-        if first and data_start(self._source, first.offset) is None:
-            return False  # the shift comes from bytes put in further on
-        return has_entry_within(self._source, directory.shift)
+            visit.note(error(source.size, "the ZIP ends without a central directory, so entries may be missing"))
 
     def _listed(self, directory: Directory) -> Iterator[Member]:
         source, spans, count = self._source, _Spans(), 0
@@ -79,7 +72,7 @@ class _Zip:
         if directory.damaged_at is not None:
             self._visit.note(error(directory.damaged_at, "the central directory is damaged"))
         is_doubtful = lost_headers or directory.damaged_at is not None or count < directory.count
-        for start, end in spans.gaps(max(0, directory.shift), directory.start):
+        for start, end in spans.gaps(directory.shift if directory.has_prefix else 0, directory.start):
             if is_doubtful:
                 yield from self._unlisted(start, end)
             elif entry_there := next_entry(source, start, start + _LONGEST_DESCRIPTOR + 1):
@@ -93,6 +86,8 @@ class _Zip:
     def _unlisted(self, start: int, end: int) -> Iterator[Member]:
         for entry, data_at, is_checkable in self._walk.entries(start, end):
             if member := self._member(entry, data_at, is_checkable):
+                if member.notes:
+                    self._walk.doubt_size(data_at)
                 yield member
 
     def _member(self, entry: Entry, start: int | None, verify: bool = True) -> Member | None:
@@ -104,6 +99,12 @@ class _Zip:
             facts["length"] = str(start - entry.offset + entry.compressed_size)
         if date := _date(entry):
             facts["date"] = date
+        if (
+            start is not None
+            and entry.size <= self._small_bytes
+            and (data := read_small(self._source, entry, start)) is not None
+        ):
+            return Member(name, Payload(Content(data), name, False, facts))
         chunks = read_entry(self._source, entry, start, verify)
         return self._visit.entry(name, entry.size, chunks, facts, entry.offset)
 

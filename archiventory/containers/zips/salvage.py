@@ -5,7 +5,7 @@ import struct
 from collections.abc import Iterator
 
 from archiventory.containers.visit import Visit, error
-from identifiers.zips import Entry, Readable, data_start
+from identifiers.zips import Directory, Entry, Readable, data_start
 from identifiers.zips.directory import CENTRAL_SIGNATURE, END_SIGNATURE, LOCAL_SIGNATURE
 from identifiers.zips.entries import local_entry
 from identifiers.zips.readable import occurrences
@@ -17,12 +17,21 @@ _HEADER = re.compile(rb"PK\x03\x04[\0-\x3f][\0-\x14]..[\0-\x14\x5d-\x63]\0", re.
 _ANY_SIGNATURE = re.compile(rb"PK(?:\x03\x04|\x01\x02|\x07\x08)")
 _DESCRIPTORS = (struct.Struct("<III"), struct.Struct("<IQQ"))
 _MOST_VAIN_SEARCHES = 8
+_LONGEST_NAME = 4096
 
 
 def next_entry(source: Readable, start: int, end: int) -> Entry | None:
     for at in occurrences(source, _HEADER, start, end):
-        return local_entry(source, at)
+        if 0 < int.from_bytes(source.read(at + 26, 2), "little") <= _LONGEST_NAME:
+            entry = local_entry(source, at)
+            if entry and b"\0" not in entry.name.rstrip(b"\0"):
+                return entry
     return None
+
+
+def has_entries_before(source: Readable, directory: Directory) -> bool:
+    """Then either two ZIPs are joined, or the directory is that of a ZIP stored in a cut one."""
+    return directory.has_prefix and next_entry(source, 0, directory.shift) is not None
 
 
 class LocalWalk:
@@ -48,6 +57,13 @@ class LocalWalk:
                 self.at = data_at + entry.compressed_size
             follows_entry = True
             yield entry, data_at, is_checkable
+
+    def doubt_size(self, data_at: int) -> None:
+        """The last entry is damaged. If nothing starts where it ends, it may have run over the next."""
+        is_adrift = self.at < self._source.size and self._source.read(self.at, 2) != b"PK"
+        if is_adrift and self._vain_searches < _MOST_VAIN_SEARCHES:
+            self._vain_searches += 1
+            self.at = data_at
 
     def _is_directory(self, at: int) -> bool:
         return self._source.read(at, 4) in (CENTRAL_SIGNATURE, END_SIGNATURE)

@@ -1,0 +1,1 @@
+"""ZIP files, on top of `identifiers.zips`, with recovery from damage."""
