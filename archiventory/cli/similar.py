@@ -32,5 +32,5 @@ def run(args: argparse.Namespace) -> int:
     if min_passing > len(rules):
         raise UsageError(f"--min-passing {min_passing} is more than the number of rules, {len(rules)}")
     with view_options.opened(args.inventory) as inventory:
-        print_result(find_similar(inventory, args.to, rules, min_passing))
+        print_result(inventory, find_similar(inventory, args.to, rules, min_passing))
     return 0

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
 
-from duckdb import DuckDBPyRelation
 from msgspec.structs import replace
 
 from archiventory.errors import UsageError
@@ -15,14 +14,15 @@ from archiventory.rows import clean
 from archiventory.views.similarity_rules import Rule, tag_key
 
 _BATCH = 50_000
+_VALUES = "SELECT identifier, property, value FROM rows WHERE tool = 'exif' AND list_contains(?::VARCHAR[], property)"
 _COLUMNS = {"identifier": "VARCHAR", "passing": "INTEGER", "distance": "DOUBLE", "passed": "VARCHAR"}
 
 _Distances = dict[int, Fraction]
 """For each rule that an image passes, by its position, how far the image is from the base."""
 
 
-def find_similar(inventory: Inventory, base: str, rules: Sequence[Rule], min_passing: int) -> DuckDBPyRelation:
-    """The images that pass enough rules: those that pass most first, and among them the nearest."""
+def find_similar(inventory: Inventory, base: str, rules: Sequence[Rule], min_passing: int) -> str:
+    """A query for the images that pass enough rules: those that pass most first, and among them the nearest."""
     names = [name for (name,) in inventory.sql("SELECT DISTINCT property FROM rows WHERE tool = 'exif'").fetchall()]
     if not names:
         raise UsageError(f"{inventory.uri} has no image metadata; make it with `scan --add exif`")
@@ -36,10 +36,8 @@ def find_similar(inventory: Inventory, base: str, rules: Sequence[Rule], min_pas
         return {n: distance for n, distance in measured if distance is not None}
 
     passed: dict[str, _Distances] = defaultdict(dict)
-    rows = inventory.sql(
-        "SELECT identifier, property, value FROM rows WHERE tool = 'exif' AND list_contains(?::VARCHAR[], property)",
-        [[name for name in names if any(tag_key(name) == rule.key for rule in rules)]],
-    )
+    compared = [name for name in names if any(tag_key(name) == rule.key for rule in rules)]
+    rows = inventory.connection_for(_VALUES).execute(_VALUES, [compared])
     while batch := rows.fetchmany(_BATCH):
         for identifier, name, value in batch:
             for n, distance in passed_by(name, value).items():
@@ -47,7 +45,7 @@ def find_similar(inventory: Inventory, base: str, rules: Sequence[Rule], min_pas
 
     matches = [_match(identifier, found, rules) for identifier, found in passed.items() if len(found) >= min_passing]
     inventory.create_table("matches", matches, _COLUMNS)
-    return inventory.sql("FROM matches ORDER BY passing DESC, distance, identifier")
+    return "FROM matches ORDER BY passing DESC, distance, identifier"
 
 
 def _match(identifier: str, distances: _Distances, rules: Sequence[Rule]) -> dict[str, object]:
