@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
         from archiventory.views.report.page import render_page
 
         with delivered(args.output, inventory.scratch) as path:
-            Path(path).write_text(render_page(report), "utf-8")
+            Path(path).write_bytes(render_page(report))
     if args.output != "-":
         print(f"Wrote {public_uri(args.output)}", file=sys.stderr)
     return 0

@@ -9,7 +9,7 @@ from archiventory.views.report.counts import MOST_LINES, Counts, within
 from archiventory.views.report.figures import percent, size_text
 from archiventory.views.report.model import Amount, Answer, Chart, Findings, Format, Heading, Line, Panel, Scope, Year
 
-MOST_FORMATS = 400
+MOST_FORMATS = 3000
 CHART_TYPES = 7
 UNKNOWN, OTHER = "unknown or empty", "other types"
 

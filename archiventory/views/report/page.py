@@ -6,7 +6,7 @@ import re
 from importlib.resources import files
 
 import jinja2
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from archiventory import __version__
 from archiventory.console.summary import plural
@@ -14,11 +14,13 @@ from archiventory.views.examples import example_text
 from archiventory.views.report.figures import percent, size_text
 from archiventory.views.report.model import Report
 
+LARGEST_PAGE = 5_000_000
+_LINE_LIMITS = (3000, 1000, 400, 100, 30, 10)
 _PRONOM = "https://www.nationalarchives.gov.uk/PRONOM/"
 _PUID = re.compile(r"(x-)?fmt/[0-9]+")
 
 
-def render_page(report: Report) -> str:
+def render_page(report: Report) -> bytes:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "page"),
         autoescape=True,
@@ -31,20 +33,17 @@ def render_page(report: Report) -> str:
         "size": size_text,
         "percent": percent,
         "plural": plural,
-        "shown": _shown,
+        "shown": example_text,
         "pronom_link": lambda puid: _PRONOM + puid if _PUID.fullmatch(puid) else "",
     }
     style, script = ((files(__package__) / "page" / name).read_text("utf-8") for name in ("style.css", "script.js"))
     # The page may run its own script and nothing else, and may fetch nothing.
     script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    return environment.get_template("report.html").render(
-        report=report, style=Markup(style), script=Markup(script), script_hash=script_hash, version=__version__
-    )
-
-
-def _shown(text: str, most_bytes: int = 200) -> str:
-    """Text from an archive, cut by what it takes in the page, so that the page's size has a bound."""
-    longest = most_bytes
-    while len(escape(shown := example_text(text, longest)).encode()) > most_bytes + len("…".encode()):
-        longest = longest * 3 // 4
-    return shown
+    template = environment.get_template("report.html")
+    parts = {"style": Markup(style), "script": Markup(script), "script_hash": script_hash, "version": __version__}
+    # The tables are shortened until the page can be sent by e-mail.
+    for most_lines in _LINE_LIMITS:
+        page = template.render(parts, report=report, most_lines=most_lines).encode()
+        if len(page) < LARGEST_PAGE:
+            break
+    return page

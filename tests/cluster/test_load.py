@@ -1,0 +1,78 @@
+"""`load` into real servers, and views of an inventory that lies on one."""
+
+from importlib.resources import files
+
+import pytest
+import requests
+
+from archiventory.rows import Row
+from tests.command import archiventory
+from tests.views import made
+from tests.views.loading import LONG, check_loading
+
+
+@pytest.mark.parametrize("server", ["postgresql", "mariadb"])
+def test_sql_database(server, request, tmp_path):
+    url = request.getfixturevalue(server)
+    check_loading(url, tmp_path)
+    scheme, place = url.partition("+")[0], url.partition("@")[2]
+    refusal = archiventory("load", tmp_path / "town", f"{scheme}://tester:hunter2@{place}", status=1).stderr
+    assert b"tester" in refusal
+    assert b"hunter2" not in refusal
+
+
+@pytest.fixture
+def core(solr):
+    return solr.new_core(files("archiventory.views.loaders") / "solr_config")
+
+
+def search(core, query, **parameters):
+    response = requests.post(f"{core}/select", {"q": query, "rows": 100, "sort": "id asc", **parameters}, timeout=60)
+    assert response.ok, response.text
+    return response.json()
+
+
+def names(core, query):
+    return sorted(document["name"] for document in search(core, query)["response"]["docs"])
+
+
+def test_solr(core, tmp_path):
+    long_value = made.member(LONG, "fmt/11", extra=[("exif", "Exif IFD0.Comment", "x" * 50_000)])
+    town = made.save(tmp_path / "town", [*made.collection(), *made.photos(), *long_value])
+    archiventory("load", town, core)
+    first = search(core, "*:*")["response"]["docs"]
+    assert len(first) == made.MEMBERS + 3
+    (awkward,) = search(core, "{!term f=identifier}" + made.AWKWARD)["response"]["docs"]
+    assert (awkward["identifier"], awkward["droid_puid"]) == (made.AWKWARD, ["fmt/18", "fmt/96"])
+    assert names(core, "record_size:[2000 TO *] AND record_date:[2015-01-01T00:00:00Z TO *]") == ["photo.jpg"]
+    assert names(core, "nikon") == names(core, "{!geofilt sfield=location pt=43.46,-11.88 d=5}") == ["placed.png"]
+    assert names(core, 'exif_taken:"2008-10-22T14:28:39Z"') == ["placed.png"]
+    facets = search(core, "*:*", facet="true", **{"facet.field": "format_name"})["facet_counts"]["facet_fields"]
+    assert facets["format_name"][:2] == ["Hypertext Markup Language", 5]
+
+    archiventory("load", town, core + "/")
+    assert search(core, "*:*")["response"]["docs"] == first
+    archiventory("load", "-", core, "--collection", "town", input=made.lines([Row(made.MARKUP, "record", "size", "7")]))
+    assert [document["identifier"] for document in search(core, "record_size:7")["response"]["docs"]] == [made.MARKUP]
+    assert search(core, "*:*")["response"]["numFound"] == len(first)
+    assert b"URL of a core" in archiventory("load", town, core + "-typo", status=1).stderr
+
+
+def test_solr_with_diggers_names(core, tmp_path):
+    archiventory("load", made.save(tmp_path, made.photos()), core, "--names", "digger")
+    for query in (
+        "md_jpeg_image_width:[100 TO 700]",
+        'md_exif_ifd0_model:"NIKON D500" AND labels:car AND metadata_content:nikon',
+        "md_exif_subifd_datetime_original:[2008-10-22T00:00:00Z TO 2008-10-23T00:00:00Z]",
+        "{!geofilt sfield=md_gps_md_location pt=43.46,-11.88 d=5}",
+    ):
+        assert names(core, query) == ["placed.png"]
+
+
+def test_a_remote_inventory_and_a_remote_output(s3, tmp_path):
+    town = made.save(tmp_path / "town", made.collection(), compress=True)
+    output = f"{s3.new_folder()}/members.csv"
+    archiventory("export", s3.upload(town), "--as", "csv", "--wide", "-o", output, env=s3.env)
+    bucket, _, key = output.removeprefix("s3://").partition("/")
+    written = s3.client.get_object(Bucket=bucket, Key=key)["Body"].read()
+    assert written == archiventory("export", town, "--as", "csv", "--wide").stdout

@@ -1,0 +1,48 @@
+"""What must hold of every SQL database."""
+
+import json
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from archiventory.rows import Row
+from tests.command import archiventory
+from tests.views import made
+
+LONG = "deposit.zip/" + "long/" * 20_000
+
+
+def check_loading(url, folder):
+    engine = sa.create_engine(url)
+
+    def load(name, rows, *options):
+        archiventory("load", made.save(folder / name, rows), url, "--table", "Town Hall", *options)
+        with engine.connect() as connection:
+            table = sa.Table("Town Hall", sa.MetaData(), autoload_with=connection)
+            return {(row.collection, row.identifier): row for row in connection.execute(table.select())}
+
+    alike = [
+        row
+        for name in (LONG, "deposit.zip/A", "deposit.zip/a", "deposit.zip/a ")
+        for row in made.member(name, "fmt/11")
+    ]
+    rows = [*made.collection(), *made.photos(), *alike]
+    first = load("town", rows)
+    assert len(first) == made.MEMBERS + 2 + 4
+    assert (first["town", made.AWKWARD].puids, first["town", made.AWKWARD].size) == ("fmt/18 fmt/96", 100)
+    assert first["town", made.MARKUP].date == datetime(2021, 1, 2, 3, 4, 5)
+    assert first["town", LONG].format_name == "Portable Network Graphics"
+    properties = first["town", "deposit.zip/placed.png"].properties
+    assert (json.loads(properties) if isinstance(properties, str) else properties)["exif_gps_latitude"] == 43.467448
+
+    with engine.begin() as connection:  # What a load that failed half-way leaves.
+        connection.execute(
+            sa.text(f"DELETE FROM {engine.dialect.identifier_preparer.quote('Town Hall')} WHERE id > '8'")
+        )
+    assert load("town", rows) == first
+
+    newer = load("later", [Row(made.MARKUP, "record", "size", "7")], "--collection", "town")
+    assert {key for key in newer if newer[key] != first[key]} == {("town", made.MARKUP)}
+    assert (newer["town", made.MARKUP].size, newer["town", made.MARKUP].puid) == (7, None)
+    assert len(load("village", rows)) == 2 * len(first)
+    engine.dispose()
