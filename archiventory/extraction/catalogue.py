@@ -46,6 +46,7 @@ _SIGHTINGS = _table(
     Column("identifier", _TEXT, nullable=False),
     Column("url", _TEXT),
     Column("date", _TEXT),
+    Column("truncated", _TEXT),
     Column("seen_at", DateTime, nullable=False),
 )
 

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import BinaryIO
 
@@ -49,18 +49,18 @@ def read_identifiers(stream: BinaryIO) -> list[str]:
     text = stream.read().decode("utf-8-sig", "surrogateescape")
     if "\0" in text:
         raise UsageError("the identifiers are not UTF-8 text (they may be UTF-16)")
-    lines = text.lstrip("\r\n").split("\n")
-    header = [name.strip('" \r').lower() for name in lines[0].split(",")]
+    lines = re.split("[\r\n]", text.lstrip("\r\n"))
+    header = [name.strip('" ').lower() for name in lines[0].split(",")]
     if "identifier" in header:
         return _column(text.lstrip("\r\n"), header.index("identifier"))
-    fields = (line.removesuffix("\r").partition("\t")[0] for line in lines)
+    fields = (line.partition("\t")[0] for line in lines)
     return [field for field in fields if field.strip() and field.lower() != "identifier"]
 
 
 def _column(text: str, number: int) -> list[str]:
     csv.field_size_limit(len(text))
     try:
-        records: Sequence[list[str]] = list(csv.reader(io.StringIO(text, newline=""), strict=True))
+        records = list(csv.reader(io.StringIO(text, newline=""), strict=True))
     except csv.Error as error:
         raise UsageError(f"the identifiers have a CSV header, but are not CSV: {error}") from error
-    return [record[number] for record in records[1:] if len(record) > number and record[number]]
+    return [record[number] for record in records[1:] if len(record) > number and record[number].strip()]

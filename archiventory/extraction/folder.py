@@ -87,7 +87,7 @@ def _sighting(find: Find, now: datetime) -> tuple[str, Record]:
     staged = find.staged
     key = hashlib.sha256(f"{staged.sha256}\0{find.input}\0{find.identifier}".encode()).hexdigest()
     place = {"input": find.input, "identifier": find.identifier, "url": staged.url, "date": staged.date}
-    return key, {"sha256": staged.sha256, **place, "seen_at": now}
+    return key, {"sha256": staged.sha256, **place, "truncated": staged.truncated, "seen_at": now}
 
 
 @contextlib.contextmanager

@@ -39,7 +39,7 @@ class _Picking(Reading):
 
     def _pick(self, members: Iterable[Member], wanted: set[str]) -> Iterator[Member]:
         """The wanted members, and the trouble of whatever holds them."""
-        holders = {prefix for identifier in wanted for prefix in prefixes(identifier)}
+        holders = {prefix + end for identifier in wanted for prefix in prefixes(identifier) for end in ("", "/")}
         for member in members:
             if member.identifier in wanted:
                 wanted.remove(member.identifier)

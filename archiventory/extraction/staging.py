@@ -28,6 +28,7 @@ class Staged(msgspec.Struct, array_like=True, gc=False):
     puid: str
     url: str | None
     date: str | None
+    truncated: str | None
 
 
 def has_size(path: str, size: int) -> bool:
@@ -64,8 +65,8 @@ class Stage(Tool):
                 _write(content, waiting)
         except OSError as error:  # Every later member would fail too, so this ends the run.
             raise SpillError(f"cannot write in {self.options.folder}: {error.strerror}") from error
-        url = clean(payload.facts.get("url", "")) or None
-        staged = Staged(sha256, name, content.size, kind.mime, kind.puid, url, payload.facts.get("date"))
+        facts = [clean(payload.facts.get(fact, "")) or None for fact in ("url", "date", "truncated")]
+        staged = Staged(sha256, name, content.size, kind.mime, kind.puid, *facts)
         return [(STAGED, msgspec.json.encode(staged).decode()), *kind.troubles]
 
 

@@ -72,6 +72,14 @@ def test_damage_is_shown_and_costs_nothing_else(tmp_path):
     assert list(stored(tmp_path / "out").values()) == [png(1)]
 
 
+def test_a_cut_member_comes_out_as_far_as_it_goes_and_is_marked(tmp_path):
+    write_warc(warc := tmp_path / "cut.warc", [("http://a.example/", b"x" * 1000)])
+    os.truncate(warc, warc.stat().st_size - 404)
+    extract(warc, "--to", tmp_path / "out", status=3)
+    assert list(stored(tmp_path / "out").values()) == [b"x" * 600]
+    assert in_catalogue(tmp_path / "out", "SELECT count(truncated) FROM extracted_sightings") == [(1,)]
+
+
 def test_identifiers_come_from_query_and_one_that_is_not_there_is_an_error(tmp_path):
     archive = write_zip(tmp_path / "=a.zip", {'a,"b"\n\\n.png': png(1), "page": page(), "é\t.png": png(2)})
     archiventory("--tools", "droid", "-o", tmp_path / "inventory", archive)

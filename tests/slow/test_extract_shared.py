@@ -44,6 +44,9 @@ def test_every_expected_member_comes_out_and_nothing_else_is_touched(tmp_path, n
     assert snapshot(inputs) == inputs_before
     assert [name for name, path in files.items() if path.stem != hash_of(path, "sha256")] == []
 
+    if name == "corpus/crawls":
+        assert {path.suffix for path in files.values()} >= {".css", ".js", ".html", ".jpg", ".pdf", ".docx", ".odt"}
+
     described = {name: (hash_of(path, "sha1"), path.stat().st_size) for name, path in files.items()}
     found = defaultdict(list)
     query = "SELECT input, path FROM extracted_sightings JOIN extracted_files USING (sha256)"
