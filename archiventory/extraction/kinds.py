@@ -56,7 +56,7 @@ class Typist:
                 # Nothing in a style sheet or a script says what it is. The name may say which kind of text, no more.
                 named = _values(consult(self._tool(name), payload), "mime")
                 mimes = list(filter(_TEXT_TYPE.fullmatch, named)) or mimes
-            if mimes:
+            if mimes and (puids or not wanted.puids):
                 break
         mimes, puids = mimes or [UNKNOWN_TYPE], puids or [_UNKNOWN_PUID]
         is_wanted = wanted == Types() or wanted.has_mime(mimes) or any(puid in wanted.puids for puid in puids)
