@@ -91,6 +91,12 @@ class Cursor:
         self.at -= dropped
         return ahead
 
+    def may_hold(self, size: int) -> bool:
+        """False if the run is known to end within `size` bytes."""
+        if self.run_end is not None:
+            return self.at + size <= len(self.buffer)
+        return not self.is_plain or self.position + size <= self._source.size
+
     def peek(self, size: int) -> bytes:
         self.fill(size)
         return self.buffer[self.at : self.at + size]

@@ -1,6 +1,8 @@
 """Every decompressor, with the interface of those in the standard library. Rare ones are imported on demand."""
 
 import sys
+import zlib as standard_zlib
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Protocol
 
@@ -24,6 +26,24 @@ class Decoder(Protocol):
 deflate = partial(igzip_lib.IgzipDecompressor, igzip_lib.DECOMP_DEFLATE)
 gzip = partial(igzip_lib.IgzipDecompressor, igzip_lib.DECOMP_GZIP)
 zlib = partial(igzip_lib.IgzipDecompressor, igzip_lib.DECOMP_ZLIB)
+
+
+class _StandardZlib:
+    def __init__(self, window_bits: int) -> None:
+        self._decoder = standard_zlib.decompressobj(window_bits)
+        self.eof, self.needs_input, self.unused_data = False, True, b""
+
+    def decompress(self, data: bytes, max_length: int, /) -> bytes:
+        decoder = self._decoder
+        output = decoder.decompress(decoder.unconsumed_tail + data, max_length)
+        self.eof, self.unused_data = decoder.eof, decoder.unused_data
+        self.needs_input = not decoder.unconsumed_tail and len(output) < max_length
+        return output
+
+
+def second_opinion(new_decoder: Callable[[], Decoder]) -> Decoder:
+    """For data that has failed once. ISA-L is fast, but it also fails on a gzip header that comes in pieces."""
+    return _StandardZlib(31) if new_decoder is gzip else new_decoder()
 
 
 def bzip2() -> Decoder:

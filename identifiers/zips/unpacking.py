@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator
 
 from identifiers.content import CHUNK_BYTES
-from identifiers.zips.decoders import Decoder
+from identifiers.zips.decoders import Decoder, second_opinion
 from identifiers.zips.readable import Cut, Damage, Readable
 
 # A decoder copies the input that it does not use, and most streams are short.
 _FIRST_STEP = 1 << 14
 _STEP = 1 << 16
+_SMALL_STEP = 64
 _OUTPUT_STEP = 1 << 17
 
 
@@ -19,7 +20,7 @@ class Unpacking:
         self._new_decoder, self._source, self._start, self._end = new_decoder, source, start, end
         self._decoder = new_decoder()
         self._made = self._given = 0
-        self._careful_from = -1
+        self._careful_from, self._careful_step = end, _STEP
         self.at = start
         """How far the source has been read; once finished, where the stream ended or broke."""
         self.finished = False
@@ -41,7 +42,7 @@ class Unpacking:
             try:
                 output = decoder.decompress(data, size if size < _OUTPUT_STEP else _OUTPUT_STEP)
             except Exception as error:  # each library has errors of its own
-                self._fail(error, len(data) or _STEP)
+                self._fail(error, len(data) or self._careful_step)
                 continue
             self._made += len(output)
             if (fresh := self._made - self._given) > 0:
@@ -57,16 +58,18 @@ class Unpacking:
     def _next_input(self) -> bytes:
         at = self.at
         step = _FIRST_STEP if at == self._start else _STEP
-        if self._careful_from >= 0:
-            step = max(1, min(step, self._careful_from - at))
+        if at + step > self._careful_from:
+            step = min(step, max(self._careful_step, self._careful_from - at))
         data = self._source.read(at, step if at + step <= self._end else max(0, self._end - at))
         self.at = at + len(data)
         return data
 
     def _fail(self, error: Exception, last_input: int) -> None:
-        if self._careful_from >= 0:
+        if self._careful_step == 1:
             self.finished, self.damage = True, Damage(f"the compressed data is damaged ({error})")
         else:
-            # A failing call keeps back its good output too. So start again, and take the last input byte by byte.
+            # A failing call keeps back its good output too. So start again, and take the last input in smaller steps.
             self._careful_from = max(self._start, self.at - last_input)
-            self._decoder, self.at, self._made = self._new_decoder(), self._start, 0
+            is_cheap = last_input > _SMALL_STEP and self._made < 16 * CHUNK_BYTES
+            self._careful_step = _SMALL_STEP if is_cheap else 1
+            self._decoder, self.at, self._made = second_opinion(self._new_decoder), self._start, 0

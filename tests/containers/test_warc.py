@@ -244,3 +244,34 @@ def test_a_crawl_is_read_straight_through():
     stream = Counting(each_gzipped(warc_records({str(seed): noise(50_000, seed) for seed in range(60)})))
     assert len(list(Reading("crawl", stream, options()))) == 60
     assert stream.seeks <= 3
+
+
+def test_a_cut_crawl_in_a_crawl_keeps_its_own_records():
+    inner = b"".join(warc_records(FILES))
+    outcome = Outcome("crawl", warc_record(http(inner), f"{SITE}inner")[:-60])
+    assert outcome.bodies[:5] == [inner[:-56], *BODIES[:4]]
+    assert all(identifier.startswith(f"crawl/{STAMP}/{SITE}inner") for identifier in outcome.identifiers)
+
+
+@pytest.mark.parametrize("pack", [b"".join, each_gzipped])
+def test_every_length_may_be_absurd(pack):
+    outcome = Outcome("crawl", pack([warc_record(http(prose(900)), off_by=10**12)] * 1500))
+    assert (len(outcome.bodies), set(outcome.bodies), outcome.errors) == (1500, {prose(900)}, [])
+
+
+@pytest.mark.parametrize("name_bytes", [5, 40_000])
+def test_gzip_headers_with_further_fields(name_bytes):
+    header = b"\x1f\x8b\x08\x0c" + bytes(6) + b"\4\0sl\0\0" + b"n" * name_bytes + b"\0"
+    data = b"".join(header + gzipped(record)[10:] for record in warc_records(FILES))
+    outcome = Outcome("crawl", data)
+    assert (outcome.bodies, outcome.trouble) == (BODIES, [])
+    outcome = Outcome("crawl", data[:-8] + bytes(8))
+    assert (outcome.bodies, len(outcome.errors)) == (BODIES, 1)
+
+
+@pytest.mark.parametrize("off_by", [-3, 9])
+@pytest.mark.parametrize("is_extra", [False, True])
+def test_a_wrong_length_and_a_body_that_starts_with_a_line_break(off_by, is_extra):
+    block = http(b"\r\nbody", f"Content-Length: {4 if is_extra else 6}", length=False)
+    outcome = Outcome("crawl", b"".join([*arc_records({}), arc_record(block, off_by=off_by), arc_record(http(b"x"))]))
+    assert (outcome.bodies, outcome.errors) == ([b"body" if is_extra else b"\r\nbody", b"x"], [])

@@ -96,7 +96,7 @@ def _decoder_for(coding: str, head: bytes) -> tuple[Callable[[], decoders.Decode
         if head.startswith(GZIP.starts):
             return decoders.gzip, True
         if head[:1] and head[0] & 0x8F == 8 and int.from_bytes(head[:2]) % 31 == 0:
-            return decoders.zlib, head[0] == 0x78 and "deflate" in coding
+            return decoders.zlib, not head[:2].isascii() and head[0] == 0x78
         return decoders.deflate if "deflate" in coding else None, False
     if coding == "zstd" and head.startswith(ZSTD.starts):
         return decoders.zstd, True

@@ -27,18 +27,20 @@ class Capture(msgspec.Struct, gc=False):
     body: Content | None = None
     refusal: TooBig | None = None
 
-    def read_block(self, cursor: Cursor, length: int, visit: Visit) -> None:
+    def read_block(self, cursor: Cursor, length: int, visit: Visit, head_only: bool = False) -> None:
         end = cursor.position + length
         self.response = self.body = self.refusal = None
         try:
             if _has_http(self.header):
                 self.response = read_response(cursor, length, visit)
+            if head_only:
+                end = cursor.position
             if end - cursor.position > visit.limits.member_bytes:
                 raise visit.member_too_big()
             self.body = cursor.content(end - cursor.position)
         except TooBig as refusal:
             self.refusal = refusal
-            cursor.skip(end - cursor.position)
+            cursor.skip(0 if head_only else end - cursor.position)
 
     def chunks(self) -> Iterator[bytes]:
         """The block as it stands in the record."""

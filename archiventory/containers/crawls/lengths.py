@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from archiventory.containers.crawls import digests
 from archiventory.containers.crawls.header import Dialect, Header
+from archiventory.containers.crawls.http import Response
 from archiventory.containers.cursor import LOOKAHEAD_BYTES, Cursor
 
 LINE_BREAKS = re.compile(rb"[\r\n]*")
@@ -19,18 +20,27 @@ class Extent(NamedTuple):
 
 
 class Block:
-    """A block that starts at `start`, and that the cursor has just passed as far as its header's length allows.
+    """A block that starts at `start`, and that the cursor has just passed as far as its header's length allows."""
 
-    `head_size` and `by_http` are the size of its HTTP header and of the whole block according to that header.
-    """
-
-    def __init__(
-        self, cursor: Cursor, dialect: Dialect, header: Header, start: int, head_size: int, by_http: int | None
-    ) -> None:
+    def __init__(self, cursor: Cursor, dialect: Dialect, header: Header, start: int, response: Response | None) -> None:
         self._cursor, self._dialect, self._start = cursor, dialect, start
         self._declared, self._digest = header.length, header.block_digest
-        self._head_size, self._by_http = head_size, by_http
         self._is_reached = cursor.position - start == header.length
+        self._head_size = len(response.raw) if response else 0
+        self._body_size = response.length if response else None
+
+    @cached_property
+    def _by_http(self) -> int | None:
+        """The length according to the HTTP header, allowing for the line break too many that some crawlers wrote."""
+        if self._body_size is None:
+            return None
+        length = self._head_size + self._body_size
+        if length == self._declared or not self._go(self._head_size) or self._cursor.peek(2) != b"\r\n":
+            return length
+        is_longer = length + 2 == self._declared or (
+            self._closes(length + 2) and (self._has_trailer(length + 2) or not self._closes(length))
+        )
+        return length + 2 if is_longer else length
 
     def measure(self) -> Extent:
         """Goes by the best evidence: the digest, then the HTTP length, then where the next record starts."""
@@ -52,7 +62,8 @@ class Block:
     def _by_next_record(self, contradicted: bool) -> Extent:
         cursor, end = self._cursor, self._first_boundary
         if end <= self._head_size < self._declared and self._go(end) and cursor.fill(1):
-            end = self._near_boundary  # the payload is a crawl itself
+            # The payload is a crawl itself.
+            end = self._near_boundary if self._is_reached else self._pass_the_rest()
         self._go(end)
         is_last = not cursor.fill(1)
         ends_frame = is_last and not cursor.is_plain and not cursor.trouble
@@ -68,7 +79,7 @@ class Block:
     def _candidates(self) -> Iterator[int]:
         if self._is_reached:
             yield self._declared
-        if self._by_http not in (None, self._declared):
+        if self._by_http is not None and self._by_http != self._declared and self._closes(self._by_http):
             yield self._by_http
         yield from self._before(self._first_boundary)
         if self._near_boundary != self._first_boundary:
@@ -89,11 +100,18 @@ class Block:
         return self._boundary_from(max(0, self._declared - _SLACK_BYTES))
 
     def _boundary_from(self, length: int) -> int:
-        self._go(length)
+        if not self._go(length):
+            return self._first_boundary
         self._cursor.search(self._dialect.later_start)
         return self._cursor.position - self._start
 
+    def _pass_the_rest(self) -> int:
+        self._cursor.skip(self._start + self._declared - self._cursor.position)
+        return self._cursor.position - self._start
+
     def _go(self, length: int) -> bool:
+        if not self._cursor.may_hold(self._start + length - self._cursor.position):
+            return False
         self._cursor.seek(self._start + length)
         return self._cursor.position == self._start + length
 

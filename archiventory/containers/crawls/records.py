@@ -62,8 +62,7 @@ class _Records:
         cursor, visit = self._cursor, self._visit
         block, has_payload = cursor.position, header.type in self._with_payload
         capture = Capture(header, cursor.where(start))
-        self._pass_block(capture, header.length)
-        if not self._pass_trailer():
+        if not (self._pass_block(capture, header.length) and self._pass_trailer()):
             self._mend(capture, block)
         if cursor.trouble:
             self._blame(capture, is_first=not start)
@@ -93,11 +92,14 @@ class _Records:
             capture.facts.setdefault("truncated", "damaged")
             cursor.at, cursor.trouble = len(cursor.buffer), None
 
-    def _pass_block(self, capture: Capture, length: int) -> None:
+    def _pass_block(self, capture: Capture, length: int) -> bool:
+        """False, without the cost of trying, if the block cannot be that long."""
+        fits = self._cursor.may_hold(length)
         if capture.header.type in self._with_payload:
-            capture.read_block(self._cursor, length, self._visit)
-        else:
+            capture.read_block(self._cursor, length, self._visit, head_only=not fits)
+        elif fits:
             self._cursor.skip(length)
+        return fits
 
     def _pass_trailer(self) -> bool:
         """Whether the trailer is here, and then a record or the end."""
@@ -112,13 +114,9 @@ class _Records:
         return False
 
     def _mend(self, capture: Capture, block: int) -> None:
-        cursor, header, response = self._cursor, capture.header, capture.response
-        head_size = len(response.raw) if response else 0
-        by_http = head_size + response.length if response and response.length is not None else None
-        if by_http == header.length - 2 and capture.body and capture.body.read(0, 2) == b"\r\n":
-            by_http = header.length
+        cursor, header = self._cursor, capture.header
         try:
-            length, is_whole = Block(cursor, self._dialect, header, block, head_size, by_http).measure()
+            length, is_whole = Block(cursor, self._dialect, header, block, capture.response).measure()
             if length == header.length:
                 cursor.seek(block + length)
             else:
