@@ -26,13 +26,15 @@ MIMES = ["text/html", "image/jpeg", "image/png", "image/gif", "application/pdf",
 ROWS = rf"""
     COPY (
         WITH drawn AS (
-            SELECT n, hash(n) % 1000 AS luck, hash(n, 'type') % 1000 / 1000 AS chance, 1996 + hash(n, 'year') % 30 AS year
+            SELECT n, hash(n) % 1000 AS luck, hash(n, 'type') % 1000 / 1000 AS chance,
+                1996 + hash(n, 'year') % 30 AS year
             FROM range($first, $last) AS numbers(n)
         ), described AS (
             SELECT n, luck, floor(pow(chance, 6) * 600)::INTEGER AS format, {MIMES}[1 + format % {len(MIMES)}] AS mime,
                 luck % 9 = 0 AS is_unknown, CASE WHEN luck % 5 = 0 THEN hash(n) % 400000 ELSE n END AS payload,
-                format('https://www.site{{}}.example.org/section/{{}}/item-{{}}.e{{}}{{}}', hash(n, 'site') % 50000, n % 53, n,
-                    format, CASE WHEN luck % 7 = 0 THEN '?session=' || hash(n) ELSE '' END) AS url,
+                format('https://www.site{{}}.example.org/section/{{}}/item-{{}}.e{{}}{{}}',
+                    hash(n, 'site') % 50000, n % 53, n, format,
+                    CASE WHEN luck % 7 = 0 THEN '?session=' || hash(n) ELSE '' END) AS url,
                 year || '-06-05T12:00:00Z' AS date, $name || '/' || year || '0605120000/' || url AS identifier
             FROM drawn
         )

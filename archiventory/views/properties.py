@@ -60,7 +60,7 @@ def properties_of(inventory: Inventory) -> list[Property]:
     ]
     (counts,) = connection.execute(f"SELECT {', '.join(measures)} FROM entries").fetchall()
     found = [
-        Property(*key.split("."), *counts[4 * number : 4 * number + 4])
+        Property._make([*key.split("."), *counts[4 * number : 4 * number + 4]])
         for number, key in enumerate((*LISTS, *SINGLES))
         if counts[4 * number]
     ]

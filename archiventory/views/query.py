@@ -6,9 +6,9 @@ from types import SimpleNamespace
 from typing import Any
 
 from duckdb import (
-    DuckDBPyConnection,
     BinderException,
     CatalogException,
+    DuckDBPyConnection,
     DuckDBPyRelation,
     ParserException,
     StatementType,

@@ -62,16 +62,21 @@ def _column(found: Property, slot: int | None, names: str) -> Column:
     if name and (converted := digger.converted(name, first)):
         return converted
     name = name or _name(found, is_camel=names == "camel")
-    if sql_type := _TYPES.get(found.key):
-        return Column(name, f"TRY_CAST({first} AS {sql_type})", sql_type, first if sql_type == "TIMESTAMP" else "")
+    sql_type = _TYPES.get(found.key)
+    if sql_type == "TIMESTAMP":
+        # A direct cast would drop an offset such as +02:00 instead of applying it. Those of `record` have none.
+        in_utc = f"TRY_CAST({first} AS TIMESTAMPTZ)::TIMESTAMP"
+        return Column(name, f"TRY_CAST({first} AS TIMESTAMP)" if found.tool == "record" else in_utc, sql_type, first)
+    if sql_type:
+        return Column(name, f"TRY_CAST({first} AS {sql_type})", sql_type)
     if found.key not in SINGLES and (found.values > found.members or _ALWAYS_LISTS.fullmatch(found.key)):
         return Column(name, found.all_values, "VARCHAR[]")
     return Column(name, first)
 
 
 def _name(found: Property, *, is_camel: bool) -> str:
-    first, *rest = _WORD.findall(found.key.lower()) or ["property"]
-    return first + "".join(word.capitalize() if is_camel else f"_{word}" for word in rest)
+    words: list[str] = _WORD.findall(found.key.lower()) or ["property"]
+    return words[0] + "".join(map(str.capitalize, words[1:])) if is_camel else "_".join(words)
 
 
 def _distinctly_named(columns: Iterable[Column]) -> list[Column]:

@@ -47,6 +47,12 @@ def test_wide_parquet_is_typed(saved, run, tmp_path):
     ]
 
 
+def test_a_date_with_an_offset_becomes_utc(photos, run, tmp_path):
+    run("export", photos, "--as", "parquet", "--wide", "-o", tmp_path / "wide")
+    taken = duckdb.read_parquet(str(tmp_path / "wide")).select("exif_taken").fetchall()
+    assert taken == [(datetime(2008, 10, 22, 14, 28, 39),), (None,)]
+
+
 def test_wide_text_formats(saved, run):
     awkward = records(run("export", saved, "--as", "csv", "--wide", "--names", "camel", "--prefix", "x_"))[12]
     assert (awkward["identifier"], awkward["x_droidPuid"]) == (made.AWKWARD, "fmt/18|fmt/96")

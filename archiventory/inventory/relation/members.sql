@@ -51,7 +51,10 @@ SELECT *,
         THEN CASE
             WHEN values_in(other, 'container', 'revisit') IS NOT NULL THEN 'revisit'
             WHEN values_in(other, 'container', 'known') IS NOT NULL THEN 'skipped'
-            WHEN identifier = container OR ends_with(identifier, '/') THEN 'input'
+            WHEN identifier = container THEN 'input'
+            -- A nested container's own trouble is under its identifier and a slash. A page's URL can end so too.
+            WHEN ends_with(identifier, '/') AND (url IS NULL OR extension_of(name_of(identifier, url[:-2])) <> '')
+            THEN 'input'
             ELSE 'unread'
         END
         WHEN status >= 400 THEN 'error page'

@@ -21,7 +21,7 @@ from archiventory.storage.local import local_path
 
 _GZIP = b"\x1f\x8b"
 _BLOCK = 1 << 20
-_GZIP_ERRORS = (EOFError, igzip.BadGzipFile, zlib.error, isal_zlib.error)
+_GZIP_ERRORS: tuple[type[Exception], ...] = (EOFError, igzip.BadGzipFile, zlib.error, isal_zlib.error)
 
 
 def is_folder(uri: str) -> bool:

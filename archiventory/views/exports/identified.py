@@ -37,7 +37,9 @@ def identified_files(
     source = f"""FROM (
         SELECT e.*, matches, input, {digest.first_value if digest else "NULL::VARCHAR"} AS digest,
             values_in(other, 'droid', 'extension_mismatch') IS NOT NULL AS is_mismatch,
-            coalesce(date, CASE WHEN identifier = container THEN to_timestamp(input.modified)::TIMESTAMP END) AS modified
+            coalesce(date, CASE WHEN identifier = container THEN to_timestamp(input.modified)::TIMESTAMP END)
+                AS modified
         FROM typed_entries AS e LEFT JOIN answers ON answer = puids LEFT JOIN inputs AS input ON input.name = container
-        WHERE kind <> 'revisit' AND (kind <> 'input' OR e.errors IS NOT NULL) AND {having(present, selection.require)})"""
+        WHERE kind <> 'revisit' AND (kind <> 'input' OR e.errors IS NOT NULL)
+            AND {having(present, selection.require)})"""
     return source, digest

@@ -19,7 +19,8 @@ def write(inventory: Inventory, selection: Selection, path: str) -> None:
     columns = {
         "filename": """coalesce(input.path, container)
             || CASE WHEN identifier <> container THEN '#' || identifier[length(container) + 2:] ELSE '' END""",
-        "filesize": "size",
+        # A blank size and hash would make Brunnhilde take all unread files for copies of each other.
+        "filesize": "CASE WHEN kind IN ('unread', 'input') THEN 0 ELSE size END",
         "modified": f"coalesce(strftime(modified, '%Y-%m-%dT%H:%M:%SZ'), '{_NO_DATE}')",
         "errors": "array_to_string(errors, '; ')",
         **({digest.name: "digest"} if digest else {}),
@@ -28,7 +29,7 @@ def write(inventory: Inventory, selection: Selection, path: str) -> None:
         "format": "matches[1].name",
         "version": "matches[1].version",
         "mime": "matches[1].mime",
-        "basis": "CASE matches[1].method WHEN 'Container' THEN 'container match' WHEN 'Signature' THEN 'byte match' END",
+        "basis": "CASE matches[1].method WHEN 'Container' THEN 'container' WHEN 'Signature' THEN 'byte' END || ' match'",
         "warning": _WARNING,
     }
     write_csv(inventory.connection, list(columns), list(columns.values()), source, path, for_excel=False)

@@ -1,9 +1,10 @@
 """Loads members into Solr. `solr_config` beside this file is the configset for them."""
 
 import argparse
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote_to_bytes, urlsplit
 
 import requests
+from requests.auth import HTTPBasicAuth
 
 from archiventory.cli.view_options import opened, selection_from
 from archiventory.console.summary import plural
@@ -45,7 +46,7 @@ class _Core:
         user = url.partition("://")[2].removesuffix(url.rpartition("@")[2]).removesuffix("@")
         if user and urlsplit(self.shown).netloc == url.rpartition("@")[2].partition("/")[0]:
             name, _, password = user.partition(":")
-            session.auth = (unquote(name).encode(), unquote(password).encode())
+            session.auth = HTTPBasicAuth(unquote_to_bytes(name), unquote_to_bytes(password))
 
     def update(self, body: str) -> None:
         try:

@@ -17,6 +17,8 @@ from archiventory.views.wide import json_object, wide_table
 DEFAULT_TABLE = "members"
 FORMAT_VERSION = 1
 
+_MARK = "\0"
+"""Stands for %s while SQLAlchemy doubles each percent sign."""
 _TEXT = sa.Text().with_variant(mysql.LONGTEXT(), "mysql")
 _TYPES: dict[str, sa.types.TypeEngine[Any]] = {
     "VARCHAR": _TEXT,
@@ -98,7 +100,7 @@ def _prepare(engine: sa.Engine, name: str) -> sa.Table:
 
 def _upsert(engine: sa.Engine, table: sa.Table) -> str:
     """In the driver's own words, so that DuckDB's tuples go to it untouched."""
-    mark = sa.literal_column("?" if engine.dialect.name == "sqlite" else "_MARK_")
+    mark = sa.literal_column("?" if engine.dialect.name == "sqlite" else _MARK, _TEXT)
     values, updated = dict.fromkeys(table.c.keys(), mark), table.c.keys()[2:]
     statement: sa.Insert
     if engine.dialect.name == "mysql":
@@ -111,4 +113,4 @@ def _upsert(engine: sa.Engine, table: sa.Table) -> str:
             set_={name: insert.excluded[name] for name in updated},
             where=sa.or_(*(table.c[name].is_distinct_from(insert.excluded[name]) for name in updated)),
         )
-    return str(statement.inline().compile(engine)).replace("_MARK_", "%s")
+    return str(statement.inline().compile(engine)).replace(_MARK, "%s")

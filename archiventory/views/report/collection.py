@@ -41,11 +41,13 @@ def unopened(counts: Counts) -> Panel:
     is_archive = f"mime IN ({', '.join(map(literal, sorted(UNOPENED_ARCHIVE_TYPES)))})"
     if next(counts.rows(f"SELECT count(*) FROM alike WHERE {is_archive}"))[0]:
         for mime, *measures in counts.rows(f"""
-            WITH archives AS (SELECT identifier || '/' AS start, mime, size, position FROM typed_entries WHERE {is_archive})
+            WITH archives AS (
+                SELECT identifier || '/' AS start, container, mime, size, position FROM typed_entries WHERE {is_archive}
+            )
             SELECT mime, count(*), sum(size), min(position, {EXAMPLES})
             FROM archives ASOF LEFT JOIN (
                 SELECT identifier FROM typed_entries
-                WHERE coalesce(depth > 1, true) AND container IN (SELECT container FROM typed_entries WHERE {is_archive})
+                WHERE coalesce(depth > 1, true) AND container IN (SELECT container FROM archives)
             ) ON start <= identifier
             WHERE NOT coalesce(starts_with(identifier, start), false) GROUP BY mime ORDER BY 2 DESC, 1"""):
             counts.add(panel, [mime], measures)

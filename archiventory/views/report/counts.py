@@ -12,11 +12,12 @@ EXAMPLES = 3
 MOST_LINES = 100
 
 SCOPE = "CASE WHEN kind <> 'content' THEN 'aside' WHEN depth > 1 THEN 'nested' ELSE 'top' END"
-MEASURES = f"sum(members) AS members, sum(bytes) AS bytes, list_sort(flatten(arg_min(positions, positions[1], {EXAMPLES})))[:{EXAMPLES}]"
+MEASURES = f"""sum(members) AS members, sum(bytes) AS bytes,
+    list_sort(flatten(arg_min(positions, positions[1], {EXAMPLES})))[:{EXAMPLES}]"""
 
 
 class Counts:
-    """Makes the tables `alike`, with a row for each kind of member, and `repeats`, with one for each repeated payload."""
+    """Makes `alike`, with a row for each kind of member, and `repeats`, with one for each repeated payload."""
 
     def __init__(self, inventory: Inventory) -> None:
         self.inventory = inventory

@@ -82,7 +82,7 @@ class ScopeReader:
         panel.summary = f"The types given contradict each other for {self._share(panel.found)}."
         if counts.has_declared and panel.groups:
             only_server = panel.found.members - among_tools
-            panel.summary += f" For {only_server:,} only the web server differs; for {among_tools:,} the tools do."
+            panel.summary += f" The web server alone is at odds for {only_server:,}, and the tools for {among_tools:,}."
         panel.summary += " Another name for the same format, a vaguer answer or no answer is not counted."
         if not counts.has_sizes:
             panel.summary += " To compare the server's declared type as well, scan with --add record."
@@ -107,9 +107,10 @@ class ScopeReader:
         who = "PRONOM's signatures leave" if counts.has_puids else "The tools leave"
         panel.summary = f"{who} {self._share(panel.found)} unidentified."
         if others and panel.found and panel.groups:
-            panel.summary += f" Another tool has an answer for {panel.found.members - by_nobody:,} of them."
+            panel.summary += f" Other tools give a type to {panel.found.members - by_nobody:,} of them."
+            panel.remark = f"{by_nobody:,} unknown to every tool"
         if empty := counts.amount(self._scope, "is_empty").members:
-            panel.summary += f" Empty files ({empty:,}) are not among them."
+            panel.summary += f" Left out: {plural(empty, 'empty file')}."
         return panel
 
     def _mismatches(self) -> Panel:
@@ -119,7 +120,7 @@ class ScopeReader:
         panel = counts.new_panel("mismatches", title, [Heading("Extension", "code"), Heading("Content", "formats")])
         for suffix, puids, *measures in counts.grouped(self._scope, ["suffix", "puids"], "is_mismatch"):
             counts.add(panel, [_suffix_text(suffix), self._named(puids or [])], measures)
-        panel.summary = f"The extension belies the content of {self._share(panel.found)}. URLs are not judged."
+        panel.summary = f"A misleading extension was found on {self._share(panel.found)}. URLs are not judged."
         return panel
 
     def _duplicates(self) -> Panel:
@@ -128,8 +129,8 @@ class ScopeReader:
             return Panel("duplicates", title, needs="hash")
         scope = "true" if self._scope.key == "all" else f"scope = '{self._scope.key}'"
         repeated = f"""(
-            SELECT coalesce(min(mime), ''), digest, sum(members) AS copies, min(size) AS each, each * (copies - 1) AS wasted,
-                min(first) AS earliest, max(last) AS latest
+            SELECT coalesce(min(mime), ''), digest, sum(members) AS copies, min(size) AS each,
+                each * (copies - 1) AS wasted, min(first) AS earliest, max(last) AS latest
             FROM repeats WHERE {scope} GROUP BY digest HAVING sum(members) > 1)"""
         groups, spare, wasted = next(counts.rows(f"SELECT count(*), sum(copies - 1), sum(wasted) FROM {repeated}"))
         sizes = [Heading("Each", "bytes"), Heading("Wasted", "bytes")] * counts.has_sizes
@@ -142,7 +143,7 @@ class ScopeReader:
         panel = Panel("duplicates", title, headings=headings, groups=groups, found=Amount(spare or 0, wasted))
         worst = f"FROM {repeated} ORDER BY wasted DESC, copies DESC, digest LIMIT {MOST_LINES}"
         panel.lines = [Line(cells[: len(headings)], [first, last]) for *cells, first, last in counts.rows(worst)]
-        panel.summary = f"Byte for byte, an earlier file is repeated by {self._share(panel.found)}."
+        panel.summary = f"An identical file comes earlier in the collection for {self._share(panel.found)}."
         if wasted:
             panel.summary += f" Keeping one copy of each would save {size_text(wasted)} before compression."
         return panel

@@ -59,6 +59,8 @@ class Panel(Struct):
     groups: int = 0
     """How many lines there would be without a limit."""
     found: Amount | None = None
+    remark: str = ""
+    """A few words for under the headline figure."""
     needs: str = ""
     """The tool without which this cannot be told."""
 
