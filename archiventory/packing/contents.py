@@ -61,6 +61,5 @@ def _with_bytecode(contents: Contents) -> Iterator[tuple[str, Path | bytes]]:
                     code = SourceFileLoader("module", str(source)).get_code("module")
             except (SyntaxError, ValueError):  # A template, or a module for another Python.
                 continue
-            folder, _, _ = name.rpartition("/")
             cached = os.path.basename(cache_from_source(name, optimization=""))
-            yield f"{folder}/__pycache__/{cached}", _UNCHECKED + marshal.dumps(code)
+            yield f"{os.path.dirname(name)}/__pycache__/{cached}", _UNCHECKED + marshal.dumps(code)

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,9 +29,11 @@ def linkage(contents: Contents) -> Linkage:
     # Its status is not 0 if any file is no shared object, which does no harm.
     done = subprocess.run(["ldd", "-v", *sorted(native)], capture_output=True, env=os.environ | {"LC_ALL": "C"})
     report = os.fsdecode(done.stdout)
+    # Where conda and the system both have a library, Python's own is the one in use. It comes last here, and wins.
+    loaded = sorted(_LOADED.findall(report), key=lambda library: library[1].startswith(sys.base_prefix))
     libraries: Contents = {
         f"lib/{name}": Path(path)
-        for name, path in _LOADED.findall(report)
+        for name, path in loaded
         if not _GLIBC.fullmatch(os.path.basename(name)) and Path(path).resolve() not in native
     }
     needs = (

@@ -121,8 +121,9 @@ def test_hadoop_fs_serves_where_webhdfs_is_off(hdfs, monkeypatch):
             assert stream.read(100) == BIG[offset : offset + 100]
     assert shell.move(tricky, f"{folder}/br[1]")
     assert (read(web, f"{folder}/br[1]"), read(web, f"{folder}/br1")) == (BIG, b"br1")
-    with pytest.raises(NotFound):
-        shell.open(f"{folder}/x[y]")
+    for missing in ("x[y]", "a:b"):
+        with pytest.raises(NotFound):
+            shell.open(f"{folder}/{missing}")
 
 
 def test_hdfs_moves_only_within_a_cluster(hdfs, monkeypatch):
@@ -147,6 +148,17 @@ def test_a_closed_folder_is_reported_and_is_no_outage(hdfs, monkeypatch):
     with pytest.raises(StorageError, match="Permission denied") as refusal:
         HdfsStore().open(f"hdfs://{path}/closed/a")
     assert not isinstance(refusal.value, Outage)
+
+
+def test_a_lost_block_is_no_outage(hdfs, monkeypatch):
+    set_all(monkeypatch, hdfs.variables)
+    store, uri, data = HdfsStore(), f"hdfs://{hdfs.new_folder()}/lost", os.urandom(77_777)
+    store.put(uri, io.BytesIO(data))
+    blocks = (path for path in hdfs.home.glob("data/dfs/data/**/finalized/**/blk_*") if path.stat().st_size == 77_777)
+    next(path for path in blocks if path.read_bytes() == data).unlink()
+    with pytest.raises(StorageError) as failure:
+        read(store, uri)
+    assert not isinstance(failure.value, Outage)
 
 
 def test_a_namenode_that_is_down_is_an_outage(hdfs, monkeypatch, tmp_path, hasty):

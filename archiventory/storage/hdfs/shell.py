@@ -25,8 +25,8 @@ _ENTRY = re.compile(
     re.MULTILINE | re.DOTALL,
 )
 _OF_ONE_FILE = re.compile(
-    "Permission denied|Is a directory|File exists|not a valid DFS filename|Invalid path|quota|encryption zone"
-    "|Could not obtain block|Checksum error|UnknownHost"
+    "Permission denied|Is a directory|File exists|not a valid DFS filename|quota|encryption zone"
+    "|Checksum error|UnknownHost|Block locations: +Dead nodes"  # The last: no DataNode has the block.
 )
 _LOOKUPS_BEFORE_LISTING = 3
 _LISTING_SECONDS = 60
@@ -129,7 +129,9 @@ class HadoopShell(Store):
             return os.fsdecode(b"".join(iter(lambda: read(1 << 20), b"")))
 
     def _download(self, uri: str) -> Download:
-        size, modified = self._attempt("-stat", "%b %Y", _literal(uri)).split()[-2:]
+        size, modified, kind = self._attempt("-stat", "%b/%Y/%F", _literal(uri)).splitlines()[-1].split("/")
+        if kind == "directory":
+            raise StorageError("Is a directory")
         reading = contextlib.ExitStack()
         read = reading.enter_context(self._running("-cat", _literal(uri)))
         return Download(read, reading.close, 0, int(size), modified, honours_offsets=False)
@@ -163,6 +165,8 @@ class HadoopShell(Store):
 
 def _literal(uri: str) -> str:
     """`hadoop fs` takes every path as a pattern, and would read `a1` for `a[1]`."""
+    if ":" in path_of(uri):
+        raise NotFound("no name in HDFS has a colon")
     return root_of(uri) + re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", path_of(uri))
 
 

@@ -48,6 +48,10 @@ class HdfsStore(Store):
     def move(self, source: str, target: str) -> bool:
         return self._root(source) == self._root(target) and self._cluster(source).move(source, target)
 
+    def environment(self) -> dict[str, str]:
+        # Spark's executors run under YARN's own account.
+        return {"HADOOP_USER_NAME": self._site.user}
+
     def _root(self, uri: str) -> str:
         root = root_of(uri)
         return root + self._site.default_authority if root == "hdfs://" else root

@@ -2,6 +2,7 @@
 
 import contextlib
 import posixpath
+import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import IO, Any, BinaryIO
@@ -16,7 +17,8 @@ from archiventory.storage.retries import CONNECT_SECONDS, SILENCE_SECONDS, netwo
 from archiventory.storage.store import FileInfo, NotFound, Outage, StorageError, Store
 
 _DOWN = ("StandbyException", "RetriableException", "SafeModeException", "ConnectException", "SocketTimeoutException")
-_NO_DATANODE = ("Failed to find datanode", "No active nodes contain this block", "could only be")
+_NO_REPLICA = "No active nodes contain this block"
+_NO_DATANODE = ("Failed to find datanode", "could only be", _NO_REPLICA)
 
 
 class _Client(InsecureClient):  # type: ignore[misc]
@@ -27,6 +29,11 @@ class _Client(InsecureClient):  # type: ignore[misc]
     def replace(self, source: str, target: str) -> None:
         """Atomic, unlike `rename`, which refuses a target that exists."""
         self._rename(source, destination=target, renameoptions="OVERWRITE")
+
+    def has_datanodes(self) -> bool:
+        query = {"qry": "Hadoop:service=NameNode,name=FSNamesystemState"}
+        state = self._request("GET", f"{self._urls[0]}/jmx", params=query)
+        return bool(re.search(r'"NumLiveDataNodes" *: *[1-9]', state.text))
 
 
 class WebHdfs(Store):
@@ -88,7 +95,13 @@ class WebHdfs(Store):
             status = client.status(path)
             if status["type"] == "DIRECTORY":
                 raise StorageError("Is a directory")
-            body = reading.enter_context(client.read(path, offset=offset))
+            try:
+                body = reading.enter_context(client.read(path, offset=offset))
+            except HdfsError as error:
+                # One lost file must not fail every attempt at a job.
+                if _NO_REPLICA in str(error) and client.has_datanodes():
+                    raise StorageError("no running DataNode has its data; see `hdfs fsck`") from None
+                raise
         # The NameNode's length leaves out the last block of a file that was never closed.
         size = status["length"] if body.length_remaining is None else offset + body.length_remaining
         return Download(body.read, reading.close, offset, size, (status.get("fileId"), status["modificationTime"]))
