@@ -23,7 +23,7 @@ class Payload(msgspec.Struct, gc=False):
     """An entry's path in its container, a file's name, or a full URL."""
     is_url: bool = False
     facts: Mapping[str, str] = {}
-    """What the container says: depth, offset, length, date, url, status, declared_mime, encoding, truncated."""
+    """What the container says: the properties of the tool `record` but size, and a content_type with parameters."""
     record_type: str = ""
     """Set only for a WARC record that is a member because a tool asked for its type. Only such tools see it."""
 

@@ -11,7 +11,7 @@ from archiventory.inputs.lists import LIST_SUFFIXES, read_list
 from archiventory.inputs.names import settle_names
 from archiventory.inputs.source import Source
 from archiventory.rows import clean
-from archiventory.storage import FileInfo, NotFound, StorageError, is_remote, public_uri, store_for
+from archiventory.storage import FileInfo, NotFound, Outage, StorageError, is_remote, public_uri, store_for
 from archiventory.storage.local import local_path
 
 _WILDCARD = re.compile(r"[*?\[]")
@@ -128,6 +128,8 @@ def _expand(uri: str) -> list[Source]:
         info = store_for(uri).stat(uri)
     except NotFound as error:
         return [Source(_base_name(uri), uri, problem=str(error), missing=True)]
+    except Outage:
+        raise
     except StorageError:
         # Opening it will try again, and say why if it fails.
         return [Source(_base_name(uri), uri)]

@@ -62,7 +62,7 @@ def _is_page(payload: Payload) -> bool:
 def _of_html(html: bytes, payload: Payload) -> Iterator[Finding]:
     reference = payload.name if payload.is_url else quote(payload.name.lstrip("/"), errors="surrogateescape")
     url = resolve(_NOWHERE, reference) or _NOWHERE
-    return _findings(read_html(html, url, payload.facts.get("declared_mime", "")), url, payload.facts)
+    return _findings(read_html(html, url, payload.facts.get("content_type", "")), url, payload.facts)
 
 
 def _of_wat(block: bytes) -> Iterator[Finding]:
