@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from identifiers.pronom.model import Part, Run, Signature, Step
-from identifiers.pronom.patterns import expression
+from identifiers.pronom.patterns import expression, gap
 
 NEAR_BYTES = 4608
 """Most first clues lie this near the start."""
@@ -14,6 +14,8 @@ _FARTHEST_BYTES = 1 << 20
 _LONGEST_RUN = 32
 _WIDEST_GAP = 32
 _MOST_STEPS = 6
+_NARROW_BYTES = 256
+_COMMON_BITS = 12
 _RARE_ENOUGH_BITS = 24
 _FAR_COST_BITS = 12
 _BACKWARDS_COST_BITS = 10
@@ -53,7 +55,9 @@ def _clues(signature: Signature) -> Iterator[Clue]:
                 low, high = low + step.min_gap, high + step.max_gap
                 stretch, bits = _stretch(part.steps[index : index + _MOST_STEPS])
                 ends = low + stretch.shortest, high + stretch.longest
-                yield Clue(sequence.backwards, expression(stretch.steps), *ends, bits)
+                # Places make Hyperscan slow to compile, so only clues that would be found everywhere get theirs.
+                place = b"^" + gap(low, high) if bits < _COMMON_BITS and high < _NARROW_BYTES else b""
+                yield Clue(sequence.backwards, place + expression(stretch.steps), *ends, bits)
                 low, high = low + min(map(len, step.options)), high + max(map(len, step.options))
 
 

@@ -8,7 +8,13 @@ from identifiers.pronom.model import Run, Step
 
 
 def expression(steps: Iterable[Step]) -> bytes:
-    return b"".join(_gap(step) + either(step.options) for step in steps)
+    return b"".join(gap(step.min_gap, step.max_gap) + either(step.options) for step in steps)
+
+
+def gap(shortest: int, longest: int) -> bytes:
+    if shortest == longest:
+        return b".{%d}" % shortest if shortest else b""
+    return b".{%d,%d}?" % (shortest, longest)
 
 
 def either(options: tuple[Run, ...]) -> bytes:
@@ -27,12 +33,6 @@ def ambiguity(steps: Iterable[Step]) -> list[int]:
 
 def _overlap(one: Run, other: Run) -> bool:
     return not any(set(these).isdisjoint(those) for these, those in zip(one, other, strict=False))
-
-
-def _gap(step: Step) -> bytes:
-    if step.min_gap == step.max_gap:
-        return b".{%d}" % step.min_gap if step.min_gap else b""
-    return b".{%d,%d}?" % (step.min_gap, step.max_gap)
 
 
 @cache

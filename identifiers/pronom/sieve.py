@@ -1,5 +1,6 @@
 """Finds the clues of all signatures at once, with Hyperscan, leaving a few candidates to check exactly."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -8,11 +9,11 @@ import hyperscan
 import msgspec
 
 from identifiers.pronom.clues import NEAR_BYTES, Clue, first_clue, second_clue
-from identifiers.pronom.model import Signature
+from identifiers.pronom.model import Signature, SignatureError
 from identifiers.pronom.subject import Subject
 
 _FLAGS = hyperscan.HS_FLAG_DOTALL | hyperscan.HS_FLAG_SINGLEMATCH
-_MAGIC_BYTES = 32
+_MAGIC_BYTES = (32, 256)
 _SMALLEST_FAMILY = 3
 _LONGEST_SCAN_BYTES = 32 << 20
 _LONG_EXPRESSION = 256
@@ -64,10 +65,10 @@ def _by_clue(numbers: Iterable[int], clue_of: Callable[[int], Clue | None]) -> t
     return grouped, without
 
 
-def _zone_of(clue: Clue) -> tuple[bool, ...]:
+def _zone_of(clue: Clue) -> tuple[int, ...]:
     """Hyperscan is several times faster on a few strings than on many, so the farther a zone, the fewer it has."""
     if clue.max_end <= NEAR_BYTES:
-        return clue.backwards, clue.max_end > _MAGIC_BYTES and not clue.backwards
+        return clue.backwards, 0 if clue.backwards else bisect_left(_MAGIC_BYTES, clue.max_end)
     return clue.backwards, clue.min_end > NEAR_BYTES, len(clue.expression) > _LONG_EXPRESSION
 
 
@@ -82,8 +83,10 @@ def _lead(compiled: Compiled, clue: Clue, family: dict[int, Signature]) -> Lead:
 def _add_zone(compiled: Compiled, leads: dict[Clue, Lead]) -> int:
     ids = list(range(len(compiled.leads), len(compiled.leads) + len(leads)))
     database = hyperscan.Database()
-    # Given the offsets too, Hyperscan would take ten times as long to compile, and scan no faster.
-    database.compile([clue.expression for clue in leads], ids=ids, flags=_FLAGS)
+    try:
+        database.compile([clue.expression for clue in leads], ids=ids, flags=_FLAGS)
+    except hyperscan.error as error:
+        raise SignatureError(f"Hyperscan cannot compile the signatures: {error}") from error
     ends = min(clue.min_end for clue in leads), max(clue.max_end for clue in leads)
     compiled.leads += leads.values()
     compiled.zones.append(Zone(next(iter(leads)).backwards, *ends, hyperscan.dumpb(database), ids))
