@@ -43,7 +43,8 @@ def differences(source, release, scan_bytes=-1):
     engine, theirs, found = Engine(release, scan_bytes), droid_answers(source, release, scan_bytes), {}
     for name, data in read_members(source).items():
         answer = engine.identify(Content(data), name)
-        if (ours := (set(answer.puids), set(answer.guesses), answer.extension_mismatch)) != theirs[name]:
+        ours = set(answer.puids), set(answer.guesses), answer.extension_mismatch
+        if theirs[name] and ours != theirs[name]:
             found[name] = {"DROID": theirs[name], "ours": ours}
     return found
 

@@ -3,6 +3,9 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintStream;
 import java.lang.management.ManagementFactory;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
 import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.FileSystems;
@@ -99,13 +102,40 @@ public class RealDroid {
     return identify(new InMemory(path.getFileName().toString(), data, new ByteArrayReader(data)));
   }
 
+  private static class Stalled extends Error {}
+
+  /** A file that can be read for a few seconds only, because DROID never finishes with some damaged ZIPs. */
+  private static class OnDisk extends FileSystemIdentificationRequest {
+    private final long deadline = System.nanoTime() + Duration.ofSeconds(3).toNanos();
+
+    OnDisk(Path path) throws IOException {
+      super(new RequestMetaData(Files.size(path), 0L, path.getFileName().toString()), new RequestIdentifier(path.toUri()));
+      open(path);
+    }
+
+    @Override
+    public WindowReader getWindowReader() {
+      InvocationHandler timed = (proxy, method, arguments) -> {
+        if (System.nanoTime() > deadline) {
+          throw new Stalled();
+        }
+        try {
+          return method.invoke(super.getWindowReader(), arguments);
+        } catch (InvocationTargetException failure) {
+          throw failure.getCause();
+        }
+      };
+      return (WindowReader) Proxy.newProxyInstance(OnDisk.class.getClassLoader(), new Class<?>[] {WindowReader.class}, timed);
+    }
+  }
+
   private String answer(Path path) throws IOException {
     IdentificationResultCollection results;
     if (path.getFileSystem() == FileSystems.getDefault()) {
-      var facts = new RequestMetaData(Files.size(path), 0L, path.getFileName().toString());
-      try (var request = new FileSystemIdentificationRequest(facts, new RequestIdentifier(path.toUri()))) {
-        request.open(path);
+      try (var request = new OnDisk(path)) {
         results = identify(request);
+      } catch (Stalled stalled) {
+        return "Stalled\t\t";
       }
     } else {
       results = identify(path, Files.readAllBytes(path));

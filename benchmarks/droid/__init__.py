@@ -40,12 +40,15 @@ def time_droid(members, release, passes=4, scan_bytes=-1):
 
 
 def droid_answers(members, release, scan_bytes=-1):
-    """For each file in a folder or a ZIP: the PUIDs that match, those guessed from the name, and any mismatch."""
+    """For each file in a folder or a ZIP: the PUIDs that match, those guessed from the name, and any mismatch.
+
+    None for a file that DROID did not finish.
+    """
     answers = {}
     for line in _run(members, release, scan_bytes, 0):
         name, method, puids, mismatch = line.rsplit("\t", 3)
         found, guessed = (set(), set(puids.split())) if method == "Extension" else (set(puids.split()), set())
-        answers[name] = (found, guessed, mismatch == "true")
+        answers[name] = None if method == "Stalled" else (found, guessed, mismatch == "true")
     return answers
 
 

@@ -69,7 +69,7 @@ def switch_to(release: Release) -> None:
 def read_release(folder: Path) -> Release:
     """Files are known by their content. Of several, as in DROID's own folders, the newest counts."""
     try:
-        roots = {path: _root(path) for path in sorted(folder.iterdir()) if path.suffix.lower() == ".xml"}
+        roots = {path: _root(path) for path in sorted(folder.iterdir()) if _is_xml_file(path)}
         binary, attributes = _newest(folder, roots, BINARY_ROOT, "Version")
         container, container_attributes = _newest(folder, roots, CONTAINER_ROOT, "signatureVersion")
         digest = hashlib.sha256(binary.read_bytes())
@@ -123,6 +123,10 @@ def _store(name: str, files: Mapping[str, bytes]) -> None:
     for file, data in files.items():
         write_atomically(target / file, data)
     target.rename(folder)
+
+
+def _is_xml_file(path: Path) -> bool:
+    return path.suffix.lower() == ".xml" and path.is_file()
 
 
 def _root(path: Path) -> tuple[str, dict[str, str]]:
