@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from identifiers.content import Content
+from identifiers.pronom import zip_directory
 from identifiers.pronom.ole2 import CompoundFile
 from identifiers.pronom.paths import Paths
-from identifiers.zips import Damage, Entry, Readable, decoders, find_directory, read_entry
+from identifiers.zips import Damage, Entry, Readable, decoders, read_entry
 from identifiers.zips.unpacking import Unpacking
 
 _METHODS = (0, 8, 9, 12)
 """Stored, Deflate, Deflate64 and bzip2."""
 _FREE_BYTES = 4 << 20
 _BYTES_PER_STORED_BYTE = 8
-_LEAST_BYTES = 1 << 16
 _LEAST_STREAM_BYTES = 512
 
 
@@ -26,11 +26,13 @@ class InnerFile(NamedTuple):
 
 def zip_files(source: Readable, paths: Paths, name: str) -> Iterator[InnerFile]:
     budget = _budget(source)
-    # Small entries first, lest a big one use up their share.
-    for path, entry in sorted(_wanted(source, paths, name).items(), key=lambda item: item[1].size):
-        if entry.method not in _METHODS:
-            raise Damage(f"DROID cannot read compression method {entry.method}")
-        content, whole = _start_of(read_entry(source, entry, verify=False), max(budget, _LEAST_BYTES))
+    wanted = _wanted(source, paths, name)
+    # DROID also reads those that need only exist, and gives up if they are damaged. They come last.
+    for path in sorted(wanted, key=lambda path: (path not in paths.read, wanted[path].size)):
+        entry = wanted[path]
+        if entry.method not in _METHODS or entry.offset + entry.compressed_size > source.size:
+            raise Damage("DROID cannot read the entry")
+        content, whole = _start_of(read_entry(source, entry, verify=False), budget // 2)
         budget -= content.size
         yield InnerFile(path, content, whole)
 
@@ -61,11 +63,9 @@ READERS = {"ZIP": zip_files, "OLE2": ole2_files, "GZIP": gzip_files}
 
 
 def _wanted(source: Readable, paths: Paths, name: str) -> dict[str, Entry]:
-    if (directory := find_directory(source)) is None:
-        raise Damage("the ZIP has no central directory")
     exact: dict[str, Entry] = {}
     fitting: dict[str, Entry] = {}
-    for entry in directory:
+    for entry in zip_directory.entries(source):
         path = entry.name.decode(errors="replace")
         if path in paths.exact:
             exact[path] = entry
@@ -88,12 +88,12 @@ def _budget(source: Readable) -> int:
 
 def _start_of(chunks: Iterator[bytes], count: int) -> tuple[Content, bool]:
     """About `count` bytes, and whether they are all."""
-    return Content.collect(_first(chunks, count)), not any(chunks)
+    content = Content.collect(_first(chunks, count))
+    return content, content.size < count
 
 
 def _first(chunks: Iterator[bytes], count: int) -> Iterator[bytes]:
     """Whole chunks, until there are `count` bytes."""
-    for chunk in chunks:
+    while count > 0 and (chunk := next(chunks, None)) is not None:
         yield chunk
-        if (count := count - len(chunk)) <= 0:
-            return
+        count -= len(chunk)

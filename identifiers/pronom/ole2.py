@@ -74,11 +74,13 @@ class CompoundFile:
                 waiting.append((child, f"{path}/", number, depth + 1))
 
     def read(self, entry: Entry) -> Content:
+        if entry.size < 0:
+            raise Damage("a stream has a negative size")
         if entry.size >= _SMALLEST_ORDINARY_STREAM:
             count = -(-entry.size // self._sector_bytes)
             chunks = self._sectors(islice(self._chain(entry.start), count))
         else:
-            chunks = self._mini_sectors(entry.start, -(-max(entry.size, 0) // _MINI_SECTOR_BYTES))
+            chunks = self._mini_sectors(entry.start, -(-entry.size // _MINI_SECTOR_BYTES))
         return Content.collect(_exactly(chunks, entry.size))
 
     def _entry(self, number: int) -> tuple[bytes, int, int, int, int, int, int, int]:

@@ -93,9 +93,7 @@ def _ole2_entry(name, kind, sibling, child, start, size):
     return struct.pack("<64shBxiii36xii4x", encoded, len(encoded) + 2, kind, -1, sibling, child, start, size)
 
 
-WORD_TYPES = (
-    '<Types><Override ContentType="application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"/>'
-)
+WORD_TYPES = '<a ContentType="application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"/>'
 DOCX_ENTRIES = {"[Content_Types].xml": WORD_TYPES, "word/document.xml": "<document/>"}
 DOCX = zip_of(DOCX_ENTRIES)
 DOC = ole2_of({"WordDocument": bytes(5000), "\1CompObj": bytes(50) + b"\x10\0\0\0Word.Document.8\0"})

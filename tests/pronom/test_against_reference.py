@@ -119,7 +119,7 @@ def test_the_engine_agrees_with_the_reference(droid_with, monkeypatch, shrunk, l
         monkeypatch.setattr(module, name, value)
     rng = random.Random(f"{shrunk} {limit}")
     shared = [("BOFoffset", [Sub(0, 0, [], ["41", "42", "43", "41"], [])])]
-    signatures = [rng.choice([[], [], shared]) + [random_sequence(rng)] for _ in range(100)]
+    signatures = [[*rng.choice([[], [], shared]), random_sequence(rng)] for _ in range(100)]
     formats = [("".join(as_xml(*sequence) for sequence in signature), "") for signature in signatures]
     droid = droid_with(binary_file(formats), scan_bytes=limit)
 

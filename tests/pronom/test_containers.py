@@ -54,11 +54,25 @@ def test_a_wrong_crc_does_no_harm_but_bad_data_does(droid):
         pytest.param(patched(DOC, 1024 + 256 + 72, 1), id="the siblings loop"),
         pytest.param(patched(DOC, 44, 1 << 30), id="a huge table"),
         pytest.param(patched(DOC, 1024 + 128 + 120, 1 << 30), id="a huge stream"),
+        pytest.param(patched(DOC, 1024 + 128 + 120, -2), id="a negative size"),
         pytest.param(DOC[:1100], id="cut short"),
     ],
 )
 def test_with_a_damaged_ole2_file_the_binary_answer_stands(droid, damaged):
     assert droid(damaged)["puid"] == OLE2
+
+
+@pytest.mark.parametrize(
+    "damaged",
+    [
+        pytest.param(patched(DOCX, len(DOCX) - 10, 0), id="the directory's size"),
+        pytest.param(DOCX[:-2] + b"\1\0", id="the comment's length"),
+        pytest.param(patched(DOCX, DOCX.index(b"PK\1\2") + 20, 1 << 30), id="an entry's size"),
+        pytest.param(patched(DOCX, DOCX.rindex(b"PK\1\2") + 28, 5000), id="a name's length"),
+    ],
+)
+def test_with_a_wrong_number_in_a_zip_the_binary_answer_stands(droid, damaged):
+    assert droid(damaged)["puid"] == ZIP
 
 
 def test_an_entry_that_expands_hugely_is_read_only_in_part(droid):

@@ -1,0 +1,39 @@
+"""A ZIP's entries as DROID finds them. It gives up on damage that the scan's own reader mends."""
+
+import struct
+from collections.abc import Iterator
+
+from identifiers.zips import Damage, Directory, Entry, Readable, find_directory
+from identifiers.zips.directory import CENTRAL_SIGNATURE, END_BYTES, END_SIGNATURE, TAIL_BYTES
+
+_SIZE_OFFSET_COMMENT = struct.Struct("<12xIIH")
+_ZIP64_LOCATOR, _ZIP64_LOCATOR_BYTES = b"PK\6\7", 20
+
+
+def entries(source: Readable) -> Iterator[Entry]:
+    """Up to the first thing that is no entry."""
+    directory = _directory(source)
+    for entry in directory:
+        if directory.damaged_at is not None:
+            break
+        yield entry
+    if directory.damaged_at is not None and source.read(directory.damaged_at, 4) == CENTRAL_SIGNATURE:
+        raise Damage("an entry runs past the end of the file")
+
+
+def _directory(source: Readable) -> Directory:
+    base = max(0, source.size - TAIL_BYTES)
+    tail = source.read(base, TAIL_BYTES)
+    if (at := tail.rfind(END_SIGNATURE, 0, max(0, len(tail) - END_BYTES + 4))) < 0:
+        raise Damage("the ZIP has no end record")
+    end = base + at
+    size, offset, comment = _SIZE_OFFSET_COMMENT.unpack_from(tail, at)
+    if end + END_BYTES + comment > source.size:
+        raise Damage("the ZIP's comment is cut short")
+    if source.read(max(0, end - _ZIP64_LOCATOR_BYTES), 4) == _ZIP64_LOCATOR and (found := find_directory(source)):
+        return found
+    # DROID's second parser takes the stated offset where the size cannot be right.
+    for start in (end - size, max(end - size, offset)):
+        if start >= 0 and source.read(start, 4) == CENTRAL_SIGNATURE:
+            return Directory(source, start, source.size, shift=start - offset, count=0, zip_end=source.size)
+    raise Damage("the ZIP has no central directory")
