@@ -9,6 +9,8 @@ class Column(NamedTuple):
     type: str = "VARCHAR"
     as_written: str = ""
     """SQL for a date as its row has it, which tells whether its time zone is known."""
+    slot: int | None = None
+    """Set if the value is simply the text that has this number in the list `slots`."""
 
     @property
     def for_text(self) -> str:

@@ -53,7 +53,8 @@ def derived_columns(kept: Sequence[Property]) -> list[Column]:
         columns.append(_date("md_gps_datetime", f"({_DAY.first_value} || ' ' || {_TIME.first_value})"))
     if any(found.tool == "exif" for found in kept):
         # `slots` is NULL for what --only left out.
-        tags = "[o FOR o, n IN other IF slots[n] IS NOT NULL AND o.tool = 'exif' AND contains(o.property, '.')]"
+        is_tag = "pair[2] IS NOT NULL AND pair[1].tool = 'exif' AND contains(pair[1].property, '.')"
+        tags = f"[pair[1] FOR pair IN list_zip(other, slots) IF {is_tag}]"
         for name, part in (("directory_names", "^([^.]*)"), ("tag_names", r"\.(.*)")):
             names = f"list_sort(list_distinct([regexp_extract(t.property, '{part}', 1) FOR t IN {tags}]))"
             columns.append(Column(name, f"nullif({names}, [])", "VARCHAR[]"))

@@ -71,7 +71,7 @@ def _column(found: Property, slot: int | None, names: str) -> Column:
         return Column(name, f"TRY_CAST({first} AS {sql_type})", sql_type)
     if found.key not in SINGLES and (found.values > found.members or _ALWAYS_LISTS.fullmatch(found.key)):
         return Column(name, found.all_values, "VARCHAR[]")
-    return Column(name, first)
+    return Column(name, first, slot=slot)
 
 
 def _name(found: Property, *, is_camel: bool) -> str:
@@ -93,5 +93,17 @@ def _distinctly_named(columns: Iterable[Column]) -> list[Column]:
 
 def json_object(columns: Sequence[Column]) -> str:
     """SQL for a JSON object of the columns that are not NULL."""
-    fields = ", ".join(f"{quoted(column.name)} := {column.for_text}" for column in columns)
-    return f"json_merge_patch('{{}}', to_json(struct_pack({fields})))" if columns else "'{}'"
+    # A photo has few of a collection's thousands of tags, so those are taken from its own list, not column by column.
+    sparse = {column.slot: column.name.encode() for column in columns if column.slot is not None}
+    parts = ["'{}'"]
+    if dense := [f"{quoted(column.name)} := {column.for_text}" for column in columns if column.slot is None]:
+        parts.append(f"to_json(struct_pack({', '.join(dense)}))")
+    if sparse:
+        # Names are cut from one constant of fixed-width fields, since DuckDB would copy a list for every look-up.
+        width = max(map(len, sparse.values()))
+        names = b"".join(sparse.get(slot, b"").ljust(width) for slot in range(max(sparse) + 1))
+        start = f"{width} * pair[1]::BIGINT"
+        name = f"rtrim(decode(encode({literal(names.decode())})[{start} + 1 : {start} + {width}]))"
+        pairs = f"[pair FOR pair IN [({name}, pair[2]) FOR pair IN list_zip(slots, texts)] IF pair[1] <> '']"
+        parts.append(f"coalesce(to_json(map_from_entries({pairs})), '{{}}')")
+    return f"json_merge_patch({', '.join(parts)})" if parts[1:] else parts[0]

@@ -47,6 +47,7 @@ def test_cutting_into_pieces_splits_no_member(tmp_path, monkeypatch, saved, orde
     whole = table(saved, query)
     monkeypatch.setattr(row_files, "_BLOCK", 333)
     monkeypatch.setattr(members, "PIECE_BYTES", 1500)
+    monkeypatch.setattr(members, "SMALL_PIECE_BYTES", 500)
     assert table(saved, query) == whole
     assert sorted(table(tmp_path / "rows.tsv", query)) == sorted(whole)
 

@@ -150,6 +150,7 @@ def _connect(scratch: str) -> duckdb.DuckDBPyConnection:
             "autoload_known_extensions": False,
             "custom_extension_repository": scratch,
             "temp_directory": os.path.join(scratch, "spill"),
+            "enable_external_file_cache": False,
             "threads": threads,
             "memory_limit": f"{max(_LEAST_MEGABYTES, threads * _MEGABYTES_A_THREAD)}MB",
         }

@@ -8,9 +8,9 @@ import contextlib
 import itertools
 import os
 import threading
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
+from typing import BinaryIO
 
 import duckdb
 
@@ -18,6 +18,9 @@ from archiventory.inventory.relation.row_files import RowFiles
 from archiventory.inventory.relation.sql import literal, quoted, read_rows
 
 PIECE_BYTES = 48 << 20
+# DuckDB works on up to 2,048 records of one file at a time. With EXIF or thumbnails that many would not fit in memory.
+SMALL_PIECE_BYTES = 6 << 20
+_HEAVY_MEMBER_BYTES = 3000
 
 LISTS = ("droid.mime", "droid.puid")
 SINGLES = (
@@ -39,8 +42,7 @@ def create(database: duckdb.DuckDBPyConnection, rows: RowFiles, scratch: str, *,
     # Each piece gets one thread to itself, which keeps the order of a property's values.
     database.execute("SET threads = 1")
     try:
-        with contextlib.closing(rows.blocks(PIECE_BYTES)) as blocks:
-            paths = _Grouper(database, blocks, scratch, container).run(threads)
+        paths = _Grouper(database, rows, scratch, container).run(threads)
     except duckdb.InvalidInputException:
         database.execute("SELECT max(COLUMNS(*)) FROM rows")  # Fails as well, and knows the file and the line.
         raise
@@ -54,15 +56,15 @@ def create(database: duckdb.DuckDBPyConnection, rows: RowFiles, scratch: str, *,
 
 
 class _Grouper:
-    def __init__(
-        self, database: duckdb.DuckDBPyConnection, blocks: Iterator[bytes | bytearray], scratch: str, container: str
-    ) -> None:
-        self._database, self._blocks, self._scratch, self._container = database, blocks, scratch, container
+    def __init__(self, database: duckdb.DuckDBPyConnection, rows: RowFiles, scratch: str, container: str) -> None:
+        self._database, self._scratch, self._container = database, scratch, container
+        self._piece_bytes = SMALL_PIECE_BYTES
+        self._blocks = rows.blocks(lambda: self._piece_bytes)
         self._paths: list[str] = []
         self._reading, self._stop = threading.Lock(), threading.Event()
 
     def run(self, threads: int) -> list[str]:
-        with ThreadPoolExecutor(threads) as pool:
+        with contextlib.closing(self._blocks), ThreadPoolExecutor(threads) as pool:
             try:
                 list(pool.map(self._work, range(threads)))
             finally:
@@ -75,23 +77,28 @@ class _Grouper:
             with self._database.cursor() as cursor, open(piece, "wb") as file:
                 while not self._stop.is_set():
                     with self._reading:
-                        file.seek(0)
-                        has_escapes = False
-                        for block in itertools.takewhile(len, self._blocks):
-                            file.write(block)
-                            has_escapes = has_escapes or b"\\" in block
+                        size, has_escapes = self._fill(file)
                         number = len(self._paths)
-                        if number and not file.tell():
+                        if number and not size:
                             return
                         self._paths.append(os.path.join(self._scratch, f"members-{number}.parquet"))
                     file.truncate()
-                    rows = read_rows([piece] if file.tell() else [], has_escapes=has_escapes)
-                    cursor.execute(_grouping(rows, self._container, self._paths[number], number))
-        except BaseException:
-            self._stop.set()
-            raise
+                    rows = read_rows([piece] if size else [], has_escapes=has_escapes)
+                    query = _grouping(rows, self._container, self._paths[number], number)
+                    ((members,),) = cursor.execute(query).fetchall()
+                    self._piece_bytes = SMALL_PIECE_BYTES if size > members * _HEAVY_MEMBER_BYTES else PIECE_BYTES
         finally:
+            self._stop.set()
             os.unlink(piece)
+
+    def _fill(self, file: BinaryIO) -> tuple[int, bool]:
+        """Write the next piece over the last. Gives its size, and whether it has a backslash."""
+        file.seek(0)
+        has_escapes = False
+        for block in itertools.takewhile(len, self._blocks):
+            file.write(block)
+            has_escapes = has_escapes or b"\\" in block
+        return file.tell(), has_escapes
 
 
 def _grouping(rows: str, container: str, path: str, piece: int) -> str:

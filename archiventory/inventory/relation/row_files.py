@@ -8,7 +8,7 @@ import shutil
 import sys
 import tempfile
 import zlib
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from io import BufferedIOBase
 from typing import cast
 
@@ -84,7 +84,7 @@ class RowFiles:
         except _GZIP_ERRORS as error:
             raise ArchiventoryError(f"{self._shown[path]} is damaged: {error}") from error
 
-    def blocks(self, piece_bytes: int) -> Generator[bytes | bytearray, None, None]:
+    def blocks(self, piece_bytes: Callable[[], int]) -> Generator[bytes | bytearray, None, None]:
         """All bytes, in a buffer that is reused. An empty block ends a piece, where the identifier changes."""
         buffer, size = bytearray(_BLOCK), 0
         for path in self.paths:
@@ -92,7 +92,7 @@ class RowFiles:
                 while count := file.readinto(buffer):
                     yield buffer if count == _BLOCK else buffer[:count]
                     size += count
-                    if size >= piece_bytes:
+                    if size >= piece_bytes():
                         size = 0
                         yield from _cut_after_member(file)
 
