@@ -18,6 +18,7 @@ _FORMATS = re.compile(
     rb"|(?P<BMP>BM.{13}\0\0\0)|(?P<JPEG2000>\0\0\0\x0cjP  |\xff\x4f\xff\x51)|(?P<AVIF>....ftypavi[fs])",
     re.DOTALL,
 )
+_READ_WHOLE, _MOST_BYTES_READ_WHOLE = ("WEBP", "AVIF"), 128 << 20
 
 
 class PictureOptions(ToolOptions, frozen=True):
@@ -32,6 +33,8 @@ def decode(content: Content, longest_side: int, max_pixels: int) -> "Image | Non
     """The first frame: upright, in RGB on white, shrunk to fit. None if the payload is no picture."""
     if not (known := _FORMATS.match(content.read(0, 32))):
         return None
+    if known.lastgroup in _READ_WHOLE and content.size > _MOST_BYTES_READ_WHOLE:
+        raise BadPicture(f"too big to decode: {known.lastgroup} of more than {_MOST_BYTES_READ_WHOLE >> 20} MiB")
     from PIL import Image, UnidentifiedImageError
 
     try:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
+from identifiers import downloads
 from identifiers.content import Content
 from identifiers.java import class_archive, jars
 from identifiers.java.runtime import find_java
@@ -76,6 +77,8 @@ def tika() -> Any:
 def start(*options: str) -> None:
     import jpype
 
+    if os.environ.get("LC_ALL") in ("C", "POSIX") and not str(downloads.cache_dir()).isascii():
+        os.environ["LC_ALL"] = "C.UTF-8"  # Java reads paths in the locale's encoding, and could not find its jars.
     jpype.startJVM(
         *_MEMORY,
         *_SPEED,

@@ -46,7 +46,7 @@ class Document(Tool):
         return {"Tika": jars.version_of("tika-core")}
 
     def load(self) -> None:
-        self._detector = _tika("detect.DefaultDetector")()
+        self._detector = jvm.tika().getDetector()
         parsers = [_tika(f"parser.{name}")() for name in _PARSERS]
         context = _tika("parser.ParseContext")()
         self._parsers = {str(kind): parser for parser in parsers for kind in parser.getSupportedTypes(context)}

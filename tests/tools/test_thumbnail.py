@@ -8,6 +8,8 @@ from PIL import Image
 
 import archiventory
 from archiventory.settings import Settings
+from identifiers import Content
+from identifiers.images.pixels import BadPicture, decode
 from tests.tools.samples import encoded, pdf, photo
 
 RED, BLUE, WHITE = (255, 0, 0), (0, 0, 255), (255, 255, 255)
@@ -68,6 +70,14 @@ def test_colours_survive(mode, colour, kind, options, expected):
 @pytest.mark.parametrize("side", [8000, 100_000])
 def test_a_huge_size_is_refused_before_decoding(side):
     assert thumbnails(png_claiming(side))["warning"].startswith("too big to decode")
+
+
+def test_a_format_that_is_read_whole_is_refused_in_a_huge_file(tmp_path):
+    with (tmp_path / "huge").open("w+b") as file:
+        file.write(encoded(Image.new("L", (9, 9)), "WEBP"))
+        file.truncate(200 << 20)
+        with pytest.raises(BadPicture, match="too big to decode"):
+            decode(Content(file), 128, 1000)
 
 
 def test_a_jpeg_counts_at_the_size_that_it_needs_in_memory():

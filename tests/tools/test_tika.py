@@ -64,7 +64,12 @@ def test_a_cache_works_at_another_path_with_no_network_and_no_class_archive(tmp_
     shutil.copytree(downloads.cache_dir() / "maven", cache / "maven")
     (cache / "jvm").write_text("nothing can be written here")
     (tmp_path / "file").write_bytes(samples.docx())
-    environment = {**os.environ, downloads.CACHE_VARIABLE: str(cache), downloads.MIRROR_VARIABLE: "nowhere"}
+    environment = {
+        **os.environ,
+        downloads.CACHE_VARIABLE: str(cache),
+        downloads.MIRROR_VARIABLE: "nowhere",
+        "LC_ALL": "C",
+    }
     shown = archiventory("identify", "--tools", "tika", tmp_path / "file", env=environment).stdout
     assert shown.decode().split()[-1] == DOCX
 
