@@ -127,8 +127,11 @@ class Frames:
                 content = Unpacking(decoders.zstd, self._source, at + 8, end).read(_LONGEST_DICTIONARY)
             else:
                 content = self._source.read(at + 8, end - at - 8)
-            with suppress(ValueError):
-                self._new_decoder = partial(decoders.zstd, decoders.zstd_module().ZstdDict(content))
+            zstd = decoders.zstd_module()
+            with suppress(ValueError, zstd.ZstdError):
+                new_decoder = partial(decoders.zstd, zstd.ZstdDict(content))
+                new_decoder()  # only now is the dictionary checked
+                self._new_decoder = new_decoder
 
     def _next_good_frame(self, broken: Unpacking, start: int, starts_record: Callable[[bytes], object]) -> int:
         magic = self._compression.starts[0]

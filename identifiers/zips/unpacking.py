@@ -10,7 +10,8 @@ from identifiers.zips.readable import Cut, Damage, Readable
 _FIRST_STEP = 1 << 14
 _STEP = 1 << 16
 _SMALL_STEP = 64
-_OUTPUT_STEP = 1 << 17
+# It allocates the whole of the output that it may give, and from 128 KiB on that means a system call and page faults.
+_OUTPUT_STEP = 1 << 16
 
 
 class Unpacking:

@@ -87,6 +87,7 @@ def test_facts():
         {
             **{"offset": "0", "length": str(len(record)), "date": "2015-03-04T05:06:07Z", "url": SITE},
             **{"status": "404", "declared_mime": "text/html", "encoding": "gzip", "truncated": "time"},
+            "content_type": "Text/HTML; charset=x",
         }
     ]
 
@@ -275,3 +276,10 @@ def test_a_wrong_length_and_a_body_that_starts_with_a_line_break(off_by, is_extr
     block = http(b"\r\nbody", f"Content-Length: {4 if is_extra else 6}", length=False)
     outcome = Outcome("crawl", b"".join([*arc_records({}), arc_record(block, off_by=off_by), arc_record(http(b"x"))]))
     assert (outcome.bodies, outcome.errors) == ([b"body" if is_extra else b"\r\nbody", b"x"], [])
+
+
+def test_a_damaged_zstd_dictionary_is_an_error():
+    data = zstd_with_dictionary(warc_records(FILES))
+    outcome = Outcome("crawl.warc.zst", data[:16] + b"\xff" * 40 + data[56:])
+    assert outcome.bodies == []
+    assert outcome.errors

@@ -1,6 +1,7 @@
 """Makes a member of a record."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import msgspec
 
@@ -56,7 +57,12 @@ class Capture(msgspec.Struct, gc=False):
             url = url[1:-1]
         if url:
             self.facts["url"] = url
-        key = f"{self._date()}/{url or text(header.record_id).strip('<>')}"
+        digits, date = _parse_date(header.date)
+        if date:
+            self.facts["date"] = date
+        else:
+            notes.append(warning(self.where, "the record has no valid date"))
+        key = f"{digits}/{url or text(header.record_id).strip('<>')}"
         if header.type == "revisit":
             return Member(key, None, (("revisit", text(header.payload_digest) or "-"), *notes))
         if not url and header.type in MEMBER_TYPES:
@@ -72,24 +78,18 @@ class Capture(msgspec.Struct, gc=False):
         record_type = "" if header.type in MEMBER_TYPES else header.type
         return Member(key, Payload(content, url, True, self.facts, record_type), tuple(notes))
 
-    def _date(self) -> str:
-        """Gives its 14 digits, and notes the fact."""
-        digits = self.header.date.strip()[:19].translate(None, b"-T: Z")[:14]
-        if len(digits) < 4 or not digits.isdigit():
-            self.notes.append(warning(self.where, "the record has no valid date"))
-            return "0" * 14
-        date = (digits + _EARLIEST[len(digits) :]).decode()
-        self.facts["date"] = f"{date[:4]}-{date[4:6]}-{date[6:8]}T{date[8:10]}:{date[10:12]}:{date[12:]}Z"
-        return date
-
     def _payload(self, visit: Visit) -> Content:
         header, response, content, facts = self.header, self.response, self.body, self.facts
         assert content is not None
         if header.truncated:
             facts.setdefault("truncated", text(header.truncated) or "unspecified")
-        declared = (response or header).content_type.partition(b";")[0].strip().lower()
+        content_type = (response or header).content_type
+        declared, _, parameters = content_type.partition(b";")
+        declared = declared.strip().lower()
         if declared and (response or declared != b"application/http"):
             facts["declared_mime"] = text(declared)
+            if parameters:
+                facts["content_type"] = text(content_type)
         if response is None:
             if content.size and _has_http(header) and "truncated" not in facts:
                 self.notes.append(warning(self.where, "the response has no HTTP status line, so all of it is payload"))
@@ -107,6 +107,16 @@ class Capture(msgspec.Struct, gc=False):
             facts.setdefault("truncated", body.truncated)
         self.notes += [(error if kind == "error" else warning)(self.where, cause) for kind, cause in body.troubles]
         return body.content
+
+
+@lru_cache(16)
+def _parse_date(value: bytes) -> tuple[str, str]:
+    """As 14 digits, and in ISO 8601 if it is a date."""
+    found = value.strip()[:19].translate(None, b"-T: Z")[:14]
+    if len(found) < 4 or not found.isdigit():
+        return "0" * 14, ""
+    digits = (found + _EARLIEST[len(found) :]).decode()
+    return digits, f"{digits[:4]}-{digits[4:6]}-{digits[6:8]}T{digits[8:10]}:{digits[10:12]}:{digits[12:]}Z"
 
 
 def _has_http(header: Header) -> bool:

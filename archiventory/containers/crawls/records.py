@@ -61,6 +61,9 @@ class _Records:
     def _read(self, header: Header, start: int) -> Capture | None:
         cursor, visit = self._cursor, self._visit
         block, has_payload = cursor.position, header.type in self._with_payload
+        is_wanted = has_payload or header.type == "revisit"
+        if not is_wanted and header.type and cursor.run_end is not None and self._pass_trailer(header.length):
+            return None
         capture = Capture(header, cursor.where(start))
         if not (self._pass_block(capture, header.length) and self._pass_trailer()):
             self._mend(capture, block)
@@ -68,7 +71,7 @@ class _Records:
             self._blame(capture, is_first=not start)
         if not cursor.has_checksums and header.block_digest and capture.body and "truncated" not in capture.facts:
             self._check_digest(capture)
-        if not has_payload and header.type != "revisit":
+        if not is_wanted:
             if not header.type:
                 visit.note(error(capture.where, "a record without a type is skipped"))
             for note in capture.notes:
@@ -101,13 +104,14 @@ class _Records:
             self._cursor.skip(length)
         return fits
 
-    def _pass_trailer(self) -> bool:
-        """Whether the trailer is here, and then a record or the end."""
+    def _pass_trailer(self, gap: int = 0) -> bool:
+        """Move past the trailer, if it lies `gap` bytes on and a record or the end follows it."""
         cursor, trailer = self._cursor, self._dialect.trailer
-        ahead = cursor.fill(LOOKAHEAD_BYTES)
-        after = cursor.at + len(trailer)
-        if cursor.buffer.startswith(trailer, cursor.at) and (
-            ahead == len(trailer) or self._dialect.start.match(cursor.buffer, after)
+        if cursor.run_end is None:
+            cursor.fill(gap + LOOKAHEAD_BYTES)
+        buffer, after = cursor.buffer, cursor.at + gap + len(trailer)
+        if buffer.startswith(trailer, cursor.at + gap) and (
+            after == len(buffer) or self._dialect.start.match(buffer, after)
         ):
             cursor.at = after
             return True

@@ -1,4 +1,4 @@
-"""Joins a record that is split into segments (WARC 1.1, section 7)."""
+"""Joins a record that is split into segments."""
 
 from collections.abc import Iterator
 from tempfile import SpooledTemporaryFile
