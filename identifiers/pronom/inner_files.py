@@ -4,14 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from identifiers.content import Content
-from identifiers.pronom import zip_directory
+from identifiers.pronom import zip_reading
 from identifiers.pronom.ole2 import CompoundFile
 from identifiers.pronom.paths import Paths
-from identifiers.zips import Damage, Entry, Readable, decoders, read_entry
+from identifiers.zips import Damage, Entry, Readable, decoders
 from identifiers.zips.unpacking import Unpacking
 
-_METHODS = (0, 8, 9, 12)
-"""Stored, Deflate, Deflate64 and bzip2."""
 _FREE_BYTES = 4 << 20
 _BYTES_PER_STORED_BYTE = 8
 _LEAST_STREAM_BYTES = 512
@@ -29,10 +27,7 @@ def zip_files(source: Readable, paths: Paths, name: str) -> Iterator[InnerFile]:
     wanted = _wanted(source, paths, name)
     # DROID also reads those that need only exist, and gives up if they are damaged. They come last.
     for path in sorted(wanted, key=lambda path: (path not in paths.read, wanted[path].size)):
-        entry = wanted[path]
-        if entry.method not in _METHODS or entry.offset + entry.compressed_size > source.size:
-            raise Damage("DROID cannot read the entry")
-        content, whole = _start_of(read_entry(source, entry, verify=False), budget // 2)
+        content, whole = _start_of(zip_reading.read(source, wanted[path]), budget // 2)
         budget -= content.size
         yield InnerFile(path, content, whole)
 
@@ -65,7 +60,7 @@ READERS = {"ZIP": zip_files, "OLE2": ole2_files, "GZIP": gzip_files}
 def _wanted(source: Readable, paths: Paths, name: str) -> dict[str, Entry]:
     exact: dict[str, Entry] = {}
     fitting: dict[str, Entry] = {}
-    for entry in zip_directory.entries(source):
+    for entry in zip_reading.entries(source):
         path = entry.name.decode(errors="replace")
         if path in paths.exact:
             exact[path] = entry

@@ -21,6 +21,17 @@ _MOST_SECTORS_AT_ONCE = 256
 _BLANKS = "".join(map(chr, range(0x21)))
 
 
+class _Record(NamedTuple):
+    raw_name: bytes
+    name_bytes: int
+    kind: int
+    before: int
+    after: int
+    child: int
+    start: int
+    size: int
+
+
 class Entry(NamedTuple):
     path: str
     is_stream: bool
@@ -43,26 +54,29 @@ class CompoundFile:
         self._table = self._read_table(self._table_sectors(listed, table_count, more, more_count))
         self._mini_table = self._read_table(islice(self._chain(mini), max(mini_count, 0)))
         self._directory = b"".join(self._sectors(self._chain(directory)))
-        if not self._directory or self._entry(0)[2] != _ROOT:
+        if not self._directory or (root := self._record(0)).kind != _ROOT:
             raise Damage("there is no root")
+        self._root = root
         self._homes = array("i")
         """The ordinary sectors that hold the mini sectors, as far as they have been needed."""
-        self._more_homes = self._chain(self._entry(0)[6])
+        self._more_homes = self._chain(self._root.start)
 
     def entries(self) -> Iterator[Entry]:
         """Every storage and stream, with the path by which DROID knows it."""
         count = len(self._directory) // _ENTRY.size
-        seen = set()
-        waiting = [(self._entry(0)[5], "", 0, 0)]
+        seen: set[int | tuple[int, str]] = set()
+        waiting = [(self._root.child, "", 0, 0)]
         while waiting:
             number, folder, parent, depth = waiting.pop()
             if number == _NONE:
                 continue
             if not 0 <= number < count:
                 raise Damage("a storage's first entry lies outside the directory")
-            raw_name, name_bytes, kind, before, after, child, start, size = self._entry(number)
+            raw_name, name_bytes, kind, before, after, child, start, size = self._record(number)
             if kind not in (_STORAGE, _STREAM, _ROOT):
                 continue
+            if name_bytes > len(raw_name) + 3:
+                raise Damage("a name is too long")
             name = raw_name[: max(0, name_bytes // 2 - 1) * 2].decode("utf-16-le", "surrogatepass")
             if number in seen or (parent, name) in seen or depth > _DEEPEST:
                 raise Damage("the directory loops")
@@ -83,8 +97,8 @@ class CompoundFile:
             chunks = self._mini_sectors(entry.start, -(-entry.size // _MINI_SECTOR_BYTES))
         return Content.collect(_exactly(chunks, entry.size))
 
-    def _entry(self, number: int) -> tuple[bytes, int, int, int, int, int, int, int]:
-        return _ENTRY.unpack_from(self._directory, number * _ENTRY.size)
+    def _record(self, number: int) -> _Record:
+        return _Record._make(_ENTRY.unpack_from(self._directory, number * _ENTRY.size))
 
     def _table_sectors(self, listed: bytes, count: int, more: int, more_count: int) -> "array[int]":
         if not 0 < count <= self._sector_count or more_count > self._sector_count:
@@ -127,7 +141,7 @@ class CompoundFile:
         for sector in islice(_follow(self._mini_table, start), count):
             home, offset = divmod(sector * _MINI_SECTOR_BYTES, self._sector_bytes)
             self._homes.extend(islice(self._more_homes, max(0, home + 1 - len(self._homes))))
-            if home >= len(self._homes):
+            if home >= len(self._homes) or self._root.size < 0:
                 raise Damage("a mini sector lies outside the file")
             yield self._read_sectors(self._homes[home], self._homes[home] + 1)[offset : offset + _MINI_SECTOR_BYTES]
 

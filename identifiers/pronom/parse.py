@@ -24,6 +24,8 @@ from identifiers.pronom.paths import compile_glob
 from identifiers.pronom.syntax import parse_run
 
 CONTAINER_KINDS = ("ZIP", "OLE2", "GZIP")
+_LONGEST_PART_BYTES = 64 << 20
+"""The matcher holds twice this in memory."""
 _LARGEST_NUMBER = (1 << 31) - 1
 
 
@@ -137,7 +139,10 @@ def _part(element: Element, anchored: bool, last: bool, backwards: bool) -> Part
         core += 1
     low = _number(element, "SubSeqMinOffset")
     high = max(low, _number(element, "SubSeqMaxOffset")) if anchored else None
-    return Part(low, high, (*steps, *after), core, last)
+    part = Part(low, high, (*steps, *after), core, last)
+    if part.longest > _LONGEST_PART_BYTES:
+        raise SignatureError(f"a subsequence that spans over {_LONGEST_PART_BYTES >> 20} MiB is not supported")
+    return part
 
 
 def _side(fragments: Iterable[Element], direction: int) -> list[Step]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from identifiers.pronom.model import SignatureError
 
 _OWN_NAME = "{containerFileName}"
-_TOKEN = re.compile(r"\\.|\*\*|\[[^]]+]|.", re.DOTALL)
+_TOKEN = re.compile(r"\\.|\*\*|\[!?+[^]]+]|.", re.DOTALL)
 _WILDCARDS = {"**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
@@ -38,13 +38,20 @@ def compile_glob(path: str) -> re.Pattern[str]:
             in_group = not in_group
         elif token == "," and in_group:
             pieces.append("|")
-        elif token[0] == "[" and token[-1] == "]":
-            negated = token[1] == "!"
-            members = "-".join(map(re.escape, token[1 + negated : -1].split("-")))
-            pieces.append(f"(?!/)[{'^' * negated}{members}]")
+        elif token[0] == "[":
+            pieces.append(_one_of(token))
         else:
             pieces.append(_WILDCARDS.get(token) or re.escape(token[-1]))
     try:
         return re.compile("".join(pieces), re.DOTALL)
     except re.error as error:
         raise SignatureError(f"the path {path!r} is not a valid pattern: {error}") from None
+
+
+def _one_of(bracket: str) -> str:
+    if bracket == "[":
+        raise SignatureError("a path has a [ that is empty or not closed, and so is not a valid pattern")
+    negated = bracket[1] == "!"
+    ranges = re.findall(r"(.)(?:-(.))?", bracket[1 + negated : -1], re.DOTALL)
+    members = "".join(f"{re.escape(first)}-{re.escape(last or first)}" for first, last in ranges)
+    return f"(?!/)[{'^' * negated}{members}]"

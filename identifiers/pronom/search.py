@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from typing import Any
 
 import hyperscan
 
@@ -21,7 +22,7 @@ class StepSearch:
         self._search = re.compile(self._expression).search
 
     @cached_property
-    def _database(self) -> hyperscan.Database:
+    def _database(self) -> Any:
         database = hyperscan.Database()
         database.compile([self._expression], flags=hyperscan.HS_FLAG_SINGLEMATCH)
         return database

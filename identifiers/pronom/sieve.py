@@ -59,7 +59,7 @@ def compile_sieve(encoded: Iterable[msgspec.Raw]) -> bytes:
 
 def _by_clue(numbers: Iterable[int], clue_of: Callable[[int], Clue | None]) -> tuple[dict[Clue, list[int]], list[int]]:
     """Signatures by their clue, and those that have none."""
-    grouped, without = defaultdict(list), list[int]()
+    grouped, without = defaultdict[Clue, list[int]](list), list[int]()
     for number in numbers:
         (grouped[clue] if (clue := clue_of(number)) else without).append(number)
     return grouped, without

@@ -55,6 +55,8 @@ def test_a_wrong_crc_does_no_harm_but_bad_data_does(droid):
         pytest.param(patched(DOC, 44, 1 << 30), id="a huge table"),
         pytest.param(patched(DOC, 1024 + 128 + 120, 1 << 30), id="a huge stream"),
         pytest.param(patched(DOC, 1024 + 128 + 120, -2), id="a negative size"),
+        pytest.param(patched(DOC, 1024 + 120, -2), id="a negative root"),
+        pytest.param(DOC[: 1024 + 192] + b"\xea" + DOC[1024 + 193 :], id="a long name"),
         pytest.param(DOC[:1100], id="cut short"),
     ],
 )
@@ -73,6 +75,11 @@ def test_with_a_damaged_ole2_file_the_binary_answer_stands(droid, damaged):
 )
 def test_with_a_wrong_number_in_a_zip_the_binary_answer_stands(droid, damaged):
     assert droid(damaged)["puid"] == ZIP
+
+
+def test_a_local_header_needs_no_signature(droid):
+    data = zip_of({"first": "", **DOCX_ENTRIES})
+    assert droid(patched(data, data.index(b"PK\3\4", 1), 0))["puid"] == ["fmt/412"]
 
 
 def test_an_entry_that_expands_hugely_is_read_only_in_part(droid):

@@ -31,6 +31,7 @@ def fragment(position=1, low=0, high=0):
         (sequence("41", low=-1), "SubSeqMinOffset is '-1'"),
         (sequence("41", fragments=fragment(position=2)), "not numbered"),
         (sequence("41", fragments=fragment(low=2, high=1)), "contradict"),
+        (sequence("41", fragments=fragment(high=1 << 30)), "spans over 64 MiB"),
         (sequence("41", fragments="<Novelty/>"), "<Novelty> in <SubSequence> is not supported"),
         ('<ByteSequence Sequence="41{2}42"/>', "Sequence attribute"),
     ],
@@ -48,8 +49,9 @@ def test_what_the_engine_cannot_honour_is_an_error(droid_with, sequences, messag
         (GOOD, "<html/>", "lacks a signature file such as container-signature"),
         (GOOD, container_file([("RAR", "fmt/1", {"a": ""})]), "type RAR"),
         (GOOD, container_file([("ZIP", "fmt/1", {"{a": ""})]), "not a valid pattern"),
+        (GOOD, container_file([("ZIP", "fmt/1", {"a[!]-x]": ""})]), "empty or not closed"),
     ],
-    ids=["cut", "dangling", "no container file", "kind", "glob"],
+    ids=["cut", "dangling", "no container file", "kind", "group", "bracket"],
 )
 def test_bad_files_are_named(droid_with, binary, container, message):
     with pytest.raises(MissingRequirement, match=message):

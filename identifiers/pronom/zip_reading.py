@@ -3,10 +3,13 @@
 import struct
 from collections.abc import Iterator
 
-from identifiers.zips import Damage, Directory, Entry, Readable, find_directory
+from identifiers.zips import Damage, Directory, Entry, Readable, find_directory, read_entry
 from identifiers.zips.directory import CENTRAL_SIGNATURE, END_BYTES, END_SIGNATURE, TAIL_BYTES
 
 _SIZE_OFFSET_COMMENT = struct.Struct("<12xIIH")
+_LOCAL_LENGTHS = struct.Struct("<26xHH")
+_METHODS = (0, 8, 9, 12)
+"""Stored, Deflate, Deflate64 and bzip2."""
 _ZIP64_LOCATOR, _ZIP64_LOCATOR_BYTES = b"PK\6\7", 20
 
 
@@ -19,6 +22,16 @@ def entries(source: Readable) -> Iterator[Entry]:
         yield entry
     if directory.damaged_at is not None and source.read(directory.damaged_at, 4) == CENTRAL_SIGNATURE:
         raise Damage("an entry runs past the end of the file")
+
+
+def read(source: Readable, entry: Entry) -> Iterator[bytes]:
+    """DROID checks neither the CRC nor that the local header has its signature."""
+    if entry.method not in _METHODS:
+        raise Damage(f"DROID cannot read compression method {entry.method}")
+    if not 0 <= entry.offset <= source.size - _LOCAL_LENGTHS.size - entry.compressed_size:
+        raise Damage("the entry lies outside the file")
+    name, extra = _LOCAL_LENGTHS.unpack(source.read(entry.offset, _LOCAL_LENGTHS.size))
+    return read_entry(source, entry, start=entry.offset + _LOCAL_LENGTHS.size + name + extra, verify=False)
 
 
 def _directory(source: Readable) -> Directory:
