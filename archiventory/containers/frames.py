@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from archiventory.containers.visit import error, warning
-from identifiers import Finding
+from identifiers import Content, Finding
 from identifiers.content import CHUNK_BYTES
 from identifiers.zips import decoders
 from identifiers.zips.readable import Cut, Readable, chunks_of, occurrences
@@ -18,6 +18,7 @@ from identifiers.zips.unpacking import Unpacking
 _DICTIONARY_FRAME = b"\x5d\x2a\x4d\x18"
 _LONGEST_DICTIONARY = 32 << 20
 _ZSTD_CHECKSUM = 4
+_RECORD_START_BYTES = 4096
 
 
 class Compression(NamedTuple):
@@ -91,12 +92,15 @@ class Frames:
         data = frame.read()
         aligned = not data or starts_record(data)
         while True:
+            first = data
             while not frame.finished:
                 yield Piece(data, run)
                 data = frame.read()
             piece, end = Piece(data, run), frame.at
             if frame.damage:
-                end = self._next_good_frame(frame, start, starts_record)
+                # Frames of a crawl inside the broken record can lie bare in it, and must not pass for ours.
+                resume = frame.at if self._holds_crawl(first, starts_record) else self._resume_at(frame, start)
+                end = self._next_good_frame(resume, starts_record)
                 piece.trouble = self._trouble(frame, start, end)
             if end >= self._end:
                 piece.run_end = end
@@ -133,9 +137,14 @@ class Frames:
                 new_decoder()  # only now is the dictionary checked
                 self._new_decoder = new_decoder
 
-    def _next_good_frame(self, broken: Unpacking, start: int, starts_record: Callable[[bytes], object]) -> int:
+    def _holds_crawl(self, record: bytes, starts_record: Callable[[bytes], object]) -> bool:
+        payload = record.find(b"\r\n\r\n" + self._compression.starts[0]) + 4
+        return payload >= 4 and bool(
+            starts_record(Unpacking(self._new_decoder, Content(record), payload, len(record)).read(_RECORD_START_BYTES))
+        )
+
+    def _next_good_frame(self, resume: int, starts_record: Callable[[bytes], object]) -> int:
         magic = self._compression.starts[0]
-        resume = self._resume_at(broken, start)
         for at in occurrences(self._source, re.compile(re.escape(magic)), resume, self._end):
             if at < resume:
                 continue

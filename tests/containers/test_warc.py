@@ -1,4 +1,5 @@
 import bz2
+import gzip
 import io
 import lzma
 
@@ -85,8 +86,14 @@ def test_facts():
     record = warc_record(block, f"<{SITE}>", "WARC-Truncated: time", date="2015-03-04T05:06:07.123Z")
     assert Outcome("crawl", record).facts == [
         {
-            **{"offset": "0", "length": str(len(record)), "date": "2015-03-04T05:06:07Z", "url": SITE},
-            **{"status": "404", "declared_mime": "text/html", "encoding": "gzip", "truncated": "time"},
+            "offset": "0",
+            "length": str(len(record)),
+            "date": "2015-03-04T05:06:07Z",
+            "url": SITE,
+            "status": "404",
+            "declared_mime": "text/html",
+            "encoding": "gzip",
+            "truncated": "time",
             "content_type": "Text/HTML; charset=x",
         }
     ]
@@ -283,3 +290,11 @@ def test_a_damaged_zstd_dictionary_is_an_error():
     outcome = Outcome("crawl.warc.zst", data[:16] + b"\xff" * 40 + data[56:])
     assert outcome.bodies == []
     assert outcome.errors
+
+
+@pytest.mark.parametrize("is_cut", [False, True])
+def test_the_frames_of_a_crawl_in_a_broken_record_do_not_pass_for_the_outer_ones(is_cut):
+    stored = gzip.compress(warc_record(http(each_gzipped(warc_records(FILES))), f"{SITE}inner"), 0)
+    outcome = Outcome("crawl", stored[:-99] if is_cut else stored[:-8] + bytes(8))
+    assert outcome.bodies[1:5] == BODIES[:4]
+    assert all(identifier.startswith(f"crawl/{STAMP}/{SITE}inner") for identifier in outcome.identifiers)

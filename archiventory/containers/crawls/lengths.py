@@ -10,7 +10,7 @@ from archiventory.containers.crawls.header import Dialect, Header
 from archiventory.containers.crawls.http import Response
 from archiventory.containers.cursor import LOOKAHEAD_BYTES, Cursor
 
-LINE_BREAKS = re.compile(rb"[\r\n]*")
+_LINE_BREAKS = re.compile(rb"[\r\n]*")
 _SLACK_BYTES = 64
 
 
@@ -125,6 +125,6 @@ class Block:
             return False
         cursor = self._cursor
         cursor.fill(2 * LOOKAHEAD_BYTES)
-        breaks = LINE_BREAKS.match(cursor.buffer, cursor.at, cursor.at + LOOKAHEAD_BYTES)
+        breaks = _LINE_BREAKS.match(cursor.buffer, cursor.at, cursor.at + LOOKAHEAD_BYTES)
         assert breaks
         return breaks.end() == len(cursor.buffer) or bool(self._dialect.start.match(cursor.buffer, breaks.end()))

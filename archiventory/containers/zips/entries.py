@@ -99,22 +99,16 @@ class _Zip:
             facts["length"] = str(start - entry.offset + entry.compressed_size)
         if date := _date(entry):
             facts["date"] = date
-        if (
-            start is not None
-            and entry.size <= self._small_bytes
-            and (data := read_small(self._source, entry, start)) is not None
-        ):
+        data = read_small(self._source, entry, start) if start and entry.size <= self._small_bytes else None
+        if data is not None:
             return Member(name, Payload(Content(data), name, False, facts))
         chunks = read_entry(self._source, entry, start, verify)
         return self._visit.entry(name, entry.size, chunks, facts, entry.offset)
 
     def _name(self, entry: Entry) -> str:
         raw = entry.name
-        if (
-            entry.extra
-            and (field := entry.extra_field(_UNICODE_PATH))[5:]
-            and field[:5] == struct.pack("<BI", 1, crc32(raw))
-        ):
+        field = entry.extra and entry.extra_field(_UNICODE_PATH)
+        if field[5:] and field[:5] == struct.pack("<BI", 1, crc32(raw)):  # or else the name has changed since
             return field[5:].decode(errors="surrogateescape")
         raw = raw.rstrip(b"\0")
         try:
