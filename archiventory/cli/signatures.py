@@ -65,8 +65,7 @@ def mention_old_release(folder: str) -> None:
 
 
 def _wants_update(release: releases.Release) -> bool:
-    # With output in a pipe, a pager may be reading the same keyboard.
-    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()) or _output_is_piped():
+    if not _may_ask():
         return False
     with contextlib.suppress(OSError):
         (pronom_dir() / f"offered-update-of-{release.name}").touch(exist_ok=False)
@@ -75,8 +74,12 @@ def _wants_update(release: releases.Release) -> bool:
     return False
 
 
-def _output_is_piped() -> bool:
-    return stat.S_ISFIFO(os.fstat(1).st_mode)
+def _may_ask() -> bool:
+    """Not in the background, where reading would stop the scan, nor into a pipe, where a pager may have the keys."""
+    with contextlib.suppress(OSError):
+        if os.tcgetpgrp(0) != os.getpgrp():
+            return False
+    return os.isatty(0) and os.isatty(2) and not stat.S_ISFIFO(os.fstat(1).st_mode)
 
 
 def _update() -> None:
