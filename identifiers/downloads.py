@@ -122,7 +122,8 @@ def _download(repository: str, coordinate: str, path: Path, sha256: str) -> None
 
 def _copy(repository: str, coordinate: str, file: IO[bytes]) -> None:
     import requests
-    from requests.adapters import HTTPAdapter, Retry
+    from requests.adapters import HTTPAdapter
+    from urllib3 import Retry
 
     url = f"{repository.rstrip('/')}/{_repository_path(coordinate)}"
     retries = Retry(total=3, backoff_factor=0.2, status_forcelist=(429, 500, 502, 503, 504), raise_on_status=False)

@@ -26,7 +26,7 @@ for sample in (b"<html>", b"<?xml version='1.0'?><svg/>", b"PK\\x05\\x06" + byte
 def location() -> Path:
     """An archive fits only the very files that it was made from, at the same paths."""
     jpype = find_spec("jpype")
-    sources = [find_java().library, *jars.class_path(), str(jpype and jpype.origin)]
+    sources = [find_java().library, *jars.class_path(), Path(str(jpype and jpype.origin))]
     fingerprint = hashlib.sha256(repr([(str(path), os.path.getmtime(path)) for path in sources]).encode())
     return downloads.cache_dir() / "jvm" / f"{fingerprint.hexdigest()[:16]}.jsa"
 
