@@ -8,9 +8,9 @@ from archiventory.rows import parse
 COMMAND = [sys.executable, "-m", "archiventory"]
 
 
-def archiventory(*args, status=0, timeout=240, **options):
+def archiventory(*args, status=0, timeout=240, python=sys.executable, **options):
     """The finished process, with bytes as its output. `status` is the exit status that it must have."""
-    run = subprocess.run([*COMMAND, *map(str, args)], capture_output=True, timeout=timeout, **options)
+    run = subprocess.run([python, *COMMAND[1:], *map(str, args)], capture_output=True, timeout=timeout, **options)
     assert run.returncode == status, run.stderr.decode(errors="replace")
     return run
 

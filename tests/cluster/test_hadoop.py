@@ -14,6 +14,8 @@ from identifiers.downloads import cache_dir
 from tests.cluster.collection import make_collection
 from tests.command import COMMAND, archiventory, scan_rows
 from tests.scan.helpers import ROOT, SAMPLES, make_settings, make_zip, saved_rows
+from tests.slow.torch_python import torch_python
+from tests.tools.samples import pdf, photo, stop_sign
 
 HADOOP = ("-r", "hadoop", "--no-conf")
 # The nodes are this machine, so they can stand for nodes that have archiventory installed.
@@ -78,13 +80,15 @@ def test_a_killed_launcher_is_resumed_after_its_last_wave(hadoop, tmp_path):
 
 
 @pytest.mark.timeout(600)
-def test_the_optional_tools_run_on_local_files(hadoop):
-    stack = ("--tools", "exif,document,thumbnail,labels,links", SAMPLES / "deposit.zip", SAMPLES / "crawl-2015.warc.gz")
-    settings = ("-s", ROOT / "tests" / "cluster" / "every_label.toml")
-    expected = sorted(scan_rows(*stack, *settings))
-    assert {row.tool for row in expected} == {"exif", "document", "thumbnail", "labels", "links"}
-    memory = ("-D", "mapreduce.map.memory.mb=4096")
-    assert sorted(scan_rows(*HADOOP, *INSTALLED, *memory, *stack, *settings, env=hadoop.env)) == expected
+def test_the_optional_tools_run_on_local_files(hadoop, tmp_path):
+    python, tools = torch_python(), ["exif", "document", "thumbnail", "labels", "links"]
+    members = {"sign": stop_sign(), "photo": photo(), "pdf": pdf(), "page.html": b'<img src="photo">'}
+    args = ("--tools", ",".join(tools), make_zip(tmp_path / "a.zip", members))
+    on_yarn = (*HADOOP, *INSTALLED, "--python-bin", python, "-D", "mapreduce.map.memory.mb=4096")
+    rows = scan_rows(*on_yarn, *args, env=hadoop.env, python=python)
+    assert {row.tool for row in rows} == set(tools)
+    assert ("a.zip/sign", "labels", "label", "stop sign") in rows
+    assert rows == scan_rows(*args, python=python)
 
 
 def test_a_failed_job_shows_the_cause(hadoop, tmp_path):

@@ -21,10 +21,11 @@ def jars(service):
     return _once(folder, ["mvn", "--batch-mode", "--quiet", "--file", pom, *goal], lock="maven")
 
 
-def conda_package(name):
+def conda_package(name, *others):
     """The bin folder of a package from conda-forge."""
     folder = CACHE / name
-    return _once(folder, ["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", name], lock=name) / "bin"
+    command = ["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", name, *others]
+    return _once(folder, command, lock=name) / "bin"
 
 
 def _once(folder, command, lock):
