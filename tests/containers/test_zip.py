@@ -140,3 +140,11 @@ def test_the_limit_holds_also_when_the_size_is_a_lie():
         outcome = Outcome("a.zip", raw_zip(b"a", packed, claimed, method=8), limits=Limits(member_bytes=1000))
         assert outcome.bodies == []
         assert "limits.member_bytes" in outcome.errors[0]
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_sizes_wiped_from_the_directory_do_not_make_an_empty_member(streamed):
+    data = zip_of(FILES, streamed=streamed)
+    crc_at = data.index(b"PK\1\2") + 16
+    outcome = Outcome("a.zip", data[:crc_at] + bytes(12) + data[crc_at + 12 :])
+    assert (outcome.files, outcome.errors, len(outcome.warnings)) == (FILES, [], 1)

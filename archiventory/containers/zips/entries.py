@@ -14,7 +14,7 @@ from archiventory.containers.zips.salvage import LocalWalk, has_entries_before, 
 from identifiers import Content, Payload
 from identifiers.content import CHUNK_BYTES
 from identifiers.zips import Directory, Entry, Readable, data_start, read_entry
-from identifiers.zips.entries import read_small
+from identifiers.zips.entries import local_entry, read_small
 
 _UTF8 = 1 << 11
 _UNICODE_PATH, _UNIX_TIME = 0x7075, 0x5455
@@ -54,16 +54,20 @@ class _Zip:
     def _listed(self, directory: Directory) -> Iterator[Member]:
         source, spans, count = self._source, _Spans(), 0
         room = _OVERLAP_FACTOR * source.size + _FREE_OVERLAP
-        lost_headers = False
+        is_doubtful = False
         for entry in directory:
             count += 1
             start = data_start(source, entry.offset)
             if start is None and directory.shift and (start := data_start(source, entry.offset - directory.shift)):
                 entry.offset -= directory.shift
+            if start and not entry.compressed_size and self._has_data(entry.offset, start):
+                self._visit.note(warning(entry.offset, "the central directory calls an entry empty that is not"))
+                is_doubtful = True
+                continue
             if start is not None:
                 spans.add(entry.offset, min(start + entry.compressed_size, source.size))
                 room -= min(entry.compressed_size, max(0, source.size - start))
-            lost_headers |= start is None
+            is_doubtful |= start is None
             if room < 0:
                 cause = "the entry's data is shared with too many others, as in a ZIP bomb"
                 yield Member(self._name(entry), notes=(error(entry.offset, cause),))
@@ -71,17 +75,25 @@ class _Zip:
                 yield member
         if directory.damaged_at is not None:
             self._visit.note(error(directory.damaged_at, "the central directory is damaged"))
-        is_doubtful = lost_headers or directory.damaged_at is not None or count < directory.count
-        for start, end in spans.gaps(directory.shift if directory.has_prefix else 0, directory.start):
-            if is_doubtful:
-                yield from self._unlisted(start, end)
-            elif entry_there := next_entry(source, start, start + _LONGEST_DESCRIPTOR + 1):
-                cause = f"the central directory leaves out {self._name(entry_there)!r}, which counts as deleted"
-                self._visit.note(warning(entry_there.offset, cause))
+        is_doubtful |= directory.damaged_at is not None or count < directory.count
+        yield from self._between(spans, directory, is_doubtful)
         if count < directory.count and directory.damaged_at is None:
             self._visit.note(
                 warning(directory.start, f"the central directory has {count} of {directory.count} entries")
             )
+
+    def _has_data(self, offset: int, start: int) -> bool:
+        """A directory entry that is wiped with zeros describes an empty file, with the right CRC."""
+        local = local_entry(self._source, offset)
+        return bool(local and local.compressed_size) or self._source.read(start, 2) not in (b"PK", b"\0\0")
+
+    def _between(self, spans: "_Spans", directory: Directory, is_doubtful: bool) -> Iterator[Member]:
+        for start, end in spans.gaps(directory.shift if directory.has_prefix else 0, directory.start):
+            if is_doubtful:
+                yield from self._unlisted(start, end)
+            elif entry := next_entry(self._source, start, start + _LONGEST_DESCRIPTOR + 1):
+                cause = f"the central directory leaves out {self._name(entry)!r}, which counts as deleted"
+                self._visit.note(warning(entry.offset, cause))
 
     def _unlisted(self, start: int, end: int) -> Iterator[Member]:
         for entry, data_at, is_checkable in self._walk.entries(start, end):
