@@ -50,7 +50,7 @@ def test_solr(core, tmp_path):
     facets = search(core, "*:*", facet="true", **{"facet.field": "format_name"})["facet_counts"]["facet_fields"]
     assert facets["format_name"][:2] == ["Hypertext Markup Language", 5]
 
-    archiventory("load", town, core + "/")
+    archiventory("load", town, core.replace("//", "//ann:pass%40word@") + "/")
     assert search(core, "*:*")["response"]["docs"] == first
     archiventory("load", "-", core, "--collection", "town", input=made.lines([Row(made.MARKUP, "record", "size", "7")]))
     assert [document["identifier"] for document in search(core, "record_size:7")["response"]["docs"]] == [made.MARKUP]

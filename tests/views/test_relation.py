@@ -72,6 +72,8 @@ def test_a_file_of_rows_as_people_save_it(tmp_path, change):
     [
         (b"PK\x03\x04\xff", 2, "is not an inventory"),
         ("a\tb\tc\td\n".encode("utf-16"), 2, "UTF-16"),
+        (b'"a"\t"b"\t"c"\t"d"\n', 2, "unquoted"),
+        (b"a\tb\tc\td\n" * 3 + b"a\tb\tc\td\r\n" * 3, 1, "mixture"),
         (b"Identifier\tTool\tProperty\tValue\n", 2, "header"),
         (b"a\tb\tc\td\na\tb\tc\td\na\tb\n", 1, "bad.tsv, line 3"),
         (b"a\tb\tc\td\na\tb\tc\t\xff\n", 1, "bad.tsv, line 2"),
@@ -81,7 +83,7 @@ def test_a_file_of_rows_as_people_save_it(tmp_path, change):
             "bad.tsv",
         ),
     ],
-    ids=["zip", "utf-16", "header", "short line", "not utf-8", "cut gzip"],
+    ids=["zip", "utf-16", "quoted", "mixed", "header", "short line", "not utf-8", "cut gzip"],
 )
 def test_bad_rows_get_a_clear_error(tmp_path, run, data, status, message):
     (tmp_path / "bad.tsv").write_bytes(data)

@@ -136,8 +136,8 @@ class Inventory:
     def __exit__(self, _: object, error: BaseException | None, __: TracebackType | None) -> None:
         """Turns DuckDB's errors into ours."""
         self.close()
-        if isinstance(error, RuntimeError) and isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
-            raise error.__cause__ or error.__context__ or error
+        if isinstance(error, RuntimeError | duckdb.InterruptException) and "interrupt" in str(error).lower():
+            raise KeyboardInterrupt from error  # DuckDB swallows the one that the signal raised.
         if isinstance(error, duckdb.Error):
             raise ArchiventoryError(self._files.explain(str(error))) from error
 

@@ -20,6 +20,7 @@ from archiventory.storage import NotFound, is_remote, public_uri, store_for
 from archiventory.storage.local import local_path
 
 _GZIP = b"\x1f\x8b"
+_ROW = re.compile(rb'[^\t]+\t[^\t"/]+\t[^\t]+\t[^\t]*')
 _BLOCK = 1 << 20
 _GZIP_ERRORS: tuple[type[Exception], ...] = (EOFError, igzip.BadGzipFile, zlib.error, isal_zlib.error)
 
@@ -68,10 +69,10 @@ class RowFiles:
             first = file.readline(LONGEST_LINE).removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n")
         if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise UsageError(f"{self._shown[path]} is UTF-16; save it as UTF-8")
-        if first and first.count(b"\t") != len(HEADER) - 1:
+        if first and not _ROW.fullmatch(first):
             raise UsageError(
                 f"{self._shown[path]} is not an inventory: give a folder that `scan -o` wrote, "
-                "or the four tab-separated columns that `scan` prints"
+                "or the four tab-separated columns that `scan` prints, unquoted and with no title"
             )
         if first.rstrip().lower() == "\t".join(HEADER).lower().encode():
             raise UsageError(f"{self._shown[path]} starts with a header; rows have none, so remove that line")
@@ -102,6 +103,8 @@ class RowFiles:
             path = next((path for path in self._shown if re.search(rf"{re.escape(path)}\s", message)), None)
             if path:
                 return f"{self._shown[path]}, line {line[1]}: not a row of four tab-separated UTF-8 fields under 8 MiB"
+        if self._scratch in message and "CSV Parser state machine" in message:
+            return "the rows cannot be read: their lines end in a mixture of LF and CR LF"
         for path, shown in self._shown.items():
             message = re.sub(rf"{re.escape(path)}\b", shown.replace("\\", r"\\"), message)
         return message

@@ -43,10 +43,12 @@ class _Core:
     def __init__(self, session: requests.Session, url: str) -> None:
         self._session = session
         self.shown = public_uri(url.replace("/#/", "/")).partition("?")[0].rstrip("/").removesuffix("/update")
-        user = url.partition("://")[2].removesuffix(url.rpartition("@")[2]).removesuffix("@")
-        if user and urlsplit(self.shown).netloc == url.rpartition("@")[2].partition("/")[0]:
-            name, _, password = user.partition(":")
-            session.auth = HTTPBasicAuth(unquote_to_bytes(name), unquote_to_bytes(password))
+        try:
+            login = urlsplit(url)
+        except ValueError:
+            raise UsageError(f"{self.shown} is not a valid URL") from None
+        if login.username:
+            session.auth = HTTPBasicAuth(unquote_to_bytes(login.username), unquote_to_bytes(login.password or ""))
 
     def update(self, body: str) -> None:
         try:

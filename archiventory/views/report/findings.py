@@ -36,7 +36,9 @@ class ScopeReader:
 
     def _named(self, puids: Sequence[str]) -> list[Format]:
         known = self._counts.inventory.formats
-        return [Format(p, known[p].name, known[p].version) if p in known else Format(p, "", "") for p in puids]
+        formats = [Format(p, known[p].name, known[p].version) if p in known else Format(p, "", "") for p in puids]
+        # Some names hold their version already: "Acrobat PDF 1.4 - Portable Document Format".
+        return [found._replace(version="") if found.version in found.name.split() else found for found in formats]
 
     def _formats(self) -> Panel:
         counts = self._counts
@@ -49,9 +51,7 @@ class ScopeReader:
             several += measures[0] if len(puids) > 1 else 0
         panel.summary = f"PRONOM's signatures identify {self._share(panel.found)}, by content alone."
         if several:
-            panel.summary += (
-                f" A file that matches several formats is counted once, under all their names ({several:,})."
-            )
+            panel.summary += f" Several formats match {plural(several, 'file')}, counted once under all their names."
         return panel
 
     def _types(self) -> Panel:
@@ -120,7 +120,7 @@ class ScopeReader:
         panel = counts.new_panel("mismatches", title, [Heading("Extension", "code"), Heading("Content", "formats")])
         for suffix, puids, *measures in counts.grouped(self._scope, ["suffix", "puids"], "is_mismatch"):
             counts.add(panel, [_suffix_text(suffix), self._named(puids or [])], measures)
-        panel.summary = f"A misleading extension was found on {self._share(panel.found)}. URLs are not judged."
+        panel.summary = f"A wrong or missing extension was found on {self._share(panel.found)}. URLs are not judged."
         return panel
 
     def _duplicates(self) -> Panel:
@@ -154,7 +154,7 @@ class ScopeReader:
             by_year[year][mime or UNKNOWN] += members
         if not self._counts.typing_tools or not any(by_year):
             return Chart([], [])
-        types = _prominent(by_year.values())
+        types = _prominent(found for year, found in by_year.items() if year)
         years = []
         for year in sorted(by_year, key=lambda year: (year is None, year)):
             found = by_year[year]
