@@ -43,7 +43,7 @@ def scan(
 
 
 def scan_sources(sources: Iterable[Source], plan: Plan, cores: int | None = None) -> Iterator[Row]:
-    with Pool(plan, worker_count(cores)) as pool:
+    with Pool(plan, worker_count(plan, cores)) as pool:
         for chunk in pool.scan(sources):
             yield from parse(chunk.lines)
 

@@ -39,6 +39,8 @@ class Tool:
     """Each property's name and meaning."""
     record_types: ClassVar[frozenset[str]] = frozenset()
     """WARC record types that this tool wants besides those that are always members."""
+    memory_bytes: ClassVar[int] = 0
+    """What it adds to a worker's GiB, if that is much. Fewer workers are then started where memory is short."""
     Options: ClassVar[type[ToolOptions]] = ToolOptions
 
     def __init__(self, options: ToolOptions) -> None:

@@ -49,7 +49,7 @@ class Find(NamedTuple):
 def find_all(job: Job, folder: str, waiting_room: str, counts: Counts) -> Generator[Find, None, None]:
     plan = staging_plan(job.typing_plan, job.types, folder, waiting_room)
     met: set[str] = set()
-    with Progress(job.sources, quiet=job.quiet) as progress, Pool(plan, worker_count(job.cores)) as pool:
+    with Progress(job.sources, quiet=job.quiet) as progress, Pool(plan, worker_count(plan, job.cores)) as pool:
         for chunk in pool.scan(job.sources):
             progress.count(chunk)
             counts.seen += chunk.tally.members

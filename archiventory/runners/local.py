@@ -5,7 +5,7 @@ from archiventory.scanning.pool import Pool, worker_count
 
 
 def run(launch: Launch) -> None:
-    with Pool(launch.plan, 1 if launch.runner == "inline" else worker_count(launch.cores)) as pool:
+    with Pool(launch.plan, 1 if launch.runner == "inline" else worker_count(launch.plan, launch.cores)) as pool:
         # mrjob is slow to import; meanwhile the first worker is loading its tools.
         from archiventory.runners.streaming import StreamingJob
 

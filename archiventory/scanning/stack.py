@@ -41,7 +41,8 @@ def consult(tool: Tool, payload: Payload) -> list[Finding]:
 
 
 def _describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"[:1000]
+    kind = type(error).__name__
+    return f"{kind}: {str(error).removeprefix(f'{kind}: ')}"[:1000]  # A Java exception's text starts with its class.
 
 
 class Stack:

@@ -16,6 +16,7 @@ class Labels(Tool):
     """The objects in a picture, as a pretrained detector sees them."""
 
     properties = {"label": "a kind of object, such as person or car; the surest comes first"}
+    memory_bytes = 1 << 30
 
     class Options(PictureOptions, frozen=True):
         model: Annotated[str, msgspec.Meta(min_length=1)] = "facebook/detr-resnet-50"

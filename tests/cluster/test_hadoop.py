@@ -35,7 +35,13 @@ def test_a_packed_job_saves_the_rows_of_a_local_one(hadoop, packed, tmp_path):
 
     saved = download(hadoop, out, tmp_path)
     assert saved_rows(saved) == saved_rows(tmp_path / "local")
-    assert sorted(os.listdir(saved)) == ["_SUCCESS", "_formats.json", "_ledger.jsonl", "_manifest.json", "part-00000.gz"]
+    assert sorted(os.listdir(saved)) == [
+        "_SUCCESS",
+        "_formats.json",
+        "_ledger.jsonl",
+        "_manifest.json",
+        "part-00000.gz",
+    ]
     ledger = read_ledger(saved)
     assert {entry.name: entry.state for entry in ledger} == {
         entry.name: entry.state for entry in read_ledger(str(tmp_path / "local"))
