@@ -31,7 +31,7 @@ def ship_environment(archive: str, work_folder: str) -> list[str]:
 
 def ship_extras(plan: Plan, scratch: str) -> tuple[Plan, list[str]]:
     """The plan with its files where a node will have them, and mrjob's options that put them there."""
-    settings, extras = plan.settings, {}
+    settings, extras = plan.settings, dict[str, Path]()
     for number, folder in enumerate(settings.python_path):
         extras |= {f"python-{number}/{path.name}": path for path in _python_code(Path(folder))}
     settings = replace(settings, python_path=tuple(f"{_EXTRAS}/python-{n}" for n in range(len(settings.python_path))))
