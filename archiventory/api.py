@@ -1,6 +1,7 @@
 """The Python API, which `archiventory` exports."""
 
 import os
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
     from archiventory.inventory.relation import Inventory
 
 StrPath = str | os.PathLike[str]
+
+# The engines keep scratch space, which two threads would mix up.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 def scan(
@@ -63,10 +67,11 @@ def identify(
 
     payload = Payload(Content(bytes(data)), name, is_url="://" in name)
     found: dict[str, dict[str, list[str]]] = {}
-    for tool_name, tool in _loaded(msgspec.json.encode(_settings(tools, settings))).items():
-        properties = found[tool_name] = {}
-        for key, value in consult(tool, payload):
-            properties.setdefault(key, []).append(value)
+    with _ONE_AT_A_TIME:
+        for tool_name, tool in _loaded(msgspec.json.encode(_settings(tools, settings))).items():
+            properties = found[tool_name] = {}
+            for key, value in consult(tool, payload):
+                properties.setdefault(key, []).append(value)
     return found
 
 

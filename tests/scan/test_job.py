@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -136,3 +137,10 @@ def test_the_api_gives_rows_and_properties():
         api.scan("absent.zip")
     with pytest.raises(api.ArchiventoryError, match="no tool 'nonesuch'"):
         api.scan(SAMPLES, tools=["nonesuch"])
+
+
+def test_identify_may_be_called_from_threads():
+    payloads = {"image/gif": b"GIF89a\1\0\1\0\0\0\0;", "text/html": b"<html><body>" + b"text " * 9000 + b"</html>"}
+    with ThreadPoolExecutor(4) as threads:
+        found = threads.map(lambda data: api.identify(data, tools=["unixfile"]), [*payloads.values()] * 50)
+    assert [properties["unixfile"]["mime"][0] for properties in found] == [*payloads] * 50
