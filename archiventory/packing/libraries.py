@@ -36,6 +36,9 @@ def linkage(contents: Contents) -> Linkage:
         for name, path in loaded
         if not _GLIBC.fullmatch(os.path.basename(name)) and Path(path).resolve() not in native
     }
+    for name, path in loaded:
+        if name.startswith("libmkl_"):  # conda's torch uses MKL, which picks among these only as it runs.
+            libraries |= {f"lib/{kernel.name}": kernel for kernel in Path(path).parent.glob("libmkl_*.so.*")}
     needs = (
         (int(minor or _RELR_SINCE), os.path.basename(path))
         for path, versions in _VERSION_NEEDS.findall(report)

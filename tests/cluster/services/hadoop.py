@@ -110,6 +110,7 @@ def address():
 def datanode_settings():
     return {
         "dfs.replication": 1,
+        "dfs.client.retry.window.base": 100,  # Milliseconds before a missing block is sought again.
         "dfs.datanode.hostname": HOST,
         "dfs.datanode.address": f"{HOST}:0",
         "dfs.datanode.ipc.address": f"{HOST}:0",

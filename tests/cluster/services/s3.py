@@ -76,7 +76,7 @@ def s3():
             "s3.localSocket": daemons.folder / "s3.sock",
             "filer.localSocket": daemons.folder / "filer.sock",
             "master.volumeSizeLimitMB": 1000,
-            "master.raftHashicorp": "true",  # Elects its leader sooner.
+            "master.peers": "none",  # A lone master need not wait to be elected.
             "volume.max": 32,
             "volume.minFreeSpace": 0,
         }

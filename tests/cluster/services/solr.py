@@ -14,7 +14,7 @@ class Solr:
     def __init__(self, url, home):
         self.url, self.home = url, home
 
-    def new_core(self, conf=FILES / "solr"):
+    def new_core(self, conf):
         """The URL of an empty core. `conf` is a folder with its solrconfig.xml and schema."""
         name = f"core{uuid.uuid4().hex[:8]}"
         shutil.copytree(conf, self.home / name / "conf")
