@@ -1,3 +1,4 @@
+import gc
 import gzip
 import os
 import random
@@ -116,6 +117,12 @@ def test_temporary_files_are_private_and_removed(saved):
         assert settings["autoinstall_known_extensions"] == "false"
         assert os.stat(inventory.scratch).st_mode & 0o077 == 0
     assert not os.path.exists(inventory.scratch)
+
+
+def test_a_notebook_need_not_keep_the_inventory_itself(saved):
+    connection, result = archiventory.open(saved).connection, archiventory.open(saved).sql("FROM members")
+    gc.collect()
+    assert len(connection.execute("FROM members").fetchall()) == len(result.fetchall()) == made.MEMBERS
 
 
 def test_a_real_scan_piped_in_has_its_counts_and_format_names():

@@ -44,8 +44,9 @@ class Inventory:
         self.uri = "standard input" if uri == "-" else public_uri(uri)
         self.scratch = tempfile.mkdtemp(prefix="archiventory-")
         """A private folder that lasts until the inventory is closed."""
-        self._remove_scratch = weakref.finalize(self, shutil.rmtree, self.scratch, ignore_errors=True)
         self._database = _connect(self.scratch)
+        # A notebook may keep only the connection, or a query's result.
+        self._remove_scratch = weakref.finalize(self._database, shutil.rmtree, self.scratch, ignore_errors=True)
         try:
             self._open(uri)
         except BaseException:

@@ -7,7 +7,6 @@ import re
 import shutil
 import sys
 import tempfile
-import zlib
 from collections.abc import Callable, Generator, Iterator, Sequence
 from io import BufferedIOBase
 from typing import cast
@@ -22,7 +21,7 @@ from archiventory.storage.local import local_path
 _GZIP = b"\x1f\x8b"
 _ROW = re.compile(rb'[^\t]+\t[^\t"/]+\t[^\t]+\t[^\t]*')
 _BLOCK = 1 << 20
-_GZIP_ERRORS: tuple[type[Exception], ...] = (EOFError, igzip.BadGzipFile, zlib.error, isal_zlib.error)
+_GZIP_ERRORS = (EOFError, igzip.BadGzipFile, cast(type[Exception], isal_zlib.error))
 
 
 def is_folder(uri: str) -> bool:

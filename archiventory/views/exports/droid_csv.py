@@ -23,6 +23,7 @@ _SCHEME = r"""coalesce(
 
 def write(inventory: Inventory, selection: Selection, path: str) -> None:
     source, digest = identified_files(inventory, selection, ("sha256", "sha1", "md5"))
+    hash_column = f"{digest.name.upper()}_HASH" if digest else "HASH"
     texts = {"FILE_PATH": f"{_PLACE} || identifier[length(container) + 1:]", "NAME": "coalesce(nullif(name, ''), url)"}
     columns = {
         "ID": "row_number() OVER ()",
@@ -37,11 +38,11 @@ def write(inventory: Inventory, selection: Selection, path: str) -> None:
         "EXT": "extension",
         "LAST_MODIFIED": "strftime(modified, '%Y-%m-%dT%H:%M:%S')",
         "EXTENSION_MISMATCH": "is_mismatch",
-        f"{digest.name.upper()}_HASH" if digest else "HASH": "digest",
+        hash_column: "digest",
         "FORMAT_COUNT": "coalesce(len(matches), 0)",
     }
     values = ", ".join(f"coalesce(({sql})::VARCHAR, '') AS _{name}" for name, sql in columns.items())
-    cells = [_cell(f"_{name}") if name in ("URI", "EXT", *texts) else f"_{name}" for name in columns]
+    cells = [_cell(f"_{name}") if name in ("URI", "EXT", hash_column, *texts) else f"_{name}" for name in columns]
     one_format = """ || '","' || """.join(_cell(f"found.{field}") for field in _FORMAT_COLUMNS.values())
     cells.append(f"""coalesce(array_to_string([{one_format} FOR found IN matches], '","'), '","","","')""")
     query = f"""SELECT '"' || concat_ws('","', {", ".join(cells)}) || '"' FROM (SELECT {values}, matches {source})"""

@@ -29,7 +29,7 @@ def write(inventory: Inventory, selection: Selection, path: str) -> None:
         "format": "matches[1].name",
         "version": "matches[1].version",
         "mime": "matches[1].mime",
-        "basis": "CASE matches[1].method WHEN 'Container' THEN 'container' WHEN 'Signature' THEN 'byte' END || ' match'",
+        "basis": "matches[1].method.lower().replace('signature', 'byte') || ' match'",
         "warning": _WARNING,
     }
     write_csv(inventory.connection, list(columns), list(columns.values()), source, path, for_excel=False)
