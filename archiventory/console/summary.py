@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from archiventory.archive_types import UNOPENED_ARCHIVE_TYPES
 from archiventory.console.progress import Progress
 from archiventory.rows import escape
 from archiventory.scanning.plan import Versions
@@ -35,7 +34,7 @@ def summarise(progress: Progress, versions: Versions) -> Iterator[str]:
         "Unknown": tally.unknown,
         "Skipped as known": tally.skipped,
         "Revisits": tally.revisits,
-        "Archives of a kind that is not opened": sum(tally.types.get(mime, 0) for mime in UNOPENED_ARCHIVE_TYPES),
+        "Archives of a kind that is not opened": tally.unopened,
     }
     if any(others.values()):
         yield " ".join(f"{label}: {count:,}." for label, count in others.items() if count)

@@ -18,6 +18,8 @@ class Member(msgspec.Struct, gc=False):
     """None where there is nothing to examine: a revisit, an unreadable entry, damage to the container itself."""
     notes: tuple[Finding, ...] = ()
     """Rows of the tool `container`: error, warning, revisit."""
+    is_opened: bool = False
+    """It is a container, and its own members follow."""
 
 
 class ReadOptions(msgspec.Struct, frozen=True):

@@ -86,6 +86,7 @@ class Reading:
                 cause = f"this {inner.format} is not opened, as depth {depth} is the limit (--depth)"
                 member.notes += (("warning", cause),)
                 inner = None
+            member.is_opened = bool(inner)
             yield member
             if inner:
                 yield from self._contents(inner, identifier, depth + 1, f"{identifier}/")

@@ -10,6 +10,8 @@ class Tally(msgspec.Struct):
     bytes: int = 0
     unknown: int = 0
     """Members that got no type but application/octet-stream."""
+    unopened: int = 0
+    """Archives of a kind that we do not open."""
     skipped: int = 0
     """Members whose hash was known."""
     revisits: int = 0

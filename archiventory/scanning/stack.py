@@ -1,5 +1,6 @@
 """The loaded tools, and how members become rows."""
 
+from archiventory.archive_types import UNOPENED_ARCHIVE_TYPES
 from archiventory.containers.member import Member
 from archiventory.rows import escape
 from archiventory.scanning.batches import Piece
@@ -114,3 +115,4 @@ def _count(tally: Tally, member: Member, found: _Answers) -> None:
         tally.unknown += 1
     elif mime:
         tally.types[mime] = tally.types.get(mime, 0) + 1
+        tally.unopened += mime in UNOPENED_ARCHIVE_TYPES and not member.is_opened

@@ -36,6 +36,12 @@ def test_a_page_and_its_wat_record_give_the_same_links():
     assert links(wat, record_type="metadata") == {**expected, "page_warc": ["pages.warc.gz"]}
 
 
+def test_the_servers_charset_decides_what_an_address_is():
+    html = '<img src="/кот.png">'.encode("koi8-r")
+    found = links(html, declared_mime="text/html", content_type="text/html; charset=koi8-r")
+    assert found["image"] == ["https://www.site.example/%D0%BA%D0%BE%D1%82.png"]
+
+
 @pytest.mark.parametrize(
     ("link", "named"),
     [

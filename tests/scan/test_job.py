@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import json
 import os
@@ -30,6 +31,11 @@ def test_a_page_and_a_picture_give_eight_rows(runner):
     assert run.stdout == EIGHT_ROWS
     assert b"Scanned 1 container: 2 members" in run.stderr
     assert b"PRONOM V" in run.stderr
+
+
+def test_the_summary_counts_only_the_archives_that_stay_shut(tmp_path):
+    members = {"lone.gz": gzip.compress(b"text"), "opened.warc.gz": (SAMPLES / "crawl-2015.warc.gz").read_bytes()}
+    assert b"not opened: 1." in archiventory("--tools", "droid", make_zip(tmp_path / "a.zip", members)).stderr
 
 
 def test_one_big_container_uses_every_worker_and_keeps_its_order(tmp_path):
