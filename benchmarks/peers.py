@@ -16,8 +16,7 @@ LOOP_SAMPLE = 1600
 def siegfried(corpus, _members):
     import pygfried
 
-    paths = list(map(str, sorted(corpus.loose.iterdir())))
-    assert sum(1 for path in paths if pygfried.identify(path)) == MEMBERS
+    assert len([pygfried.identify(str(path)) for path in sorted(corpus.loose.iterdir())]) == MEMBERS
 
 
 def fastwarc(corpus, _members):
@@ -52,17 +51,19 @@ def usual_loop(corpus, server):
     """Gives its own time: that of a sample, scaled to the corpus, with start-up left out."""
     import magic
     from fido.fido import Fido
-    from tika import detector, tika
+    from fido.versions import get_local_versions
+    from tika import tika
     from warcio import ArchiveIterator
 
     tika.TikaClientOnly = True
-    fido = Fido(quiet=True)
+    versions = get_local_versions()
+    fido = Fido(quiet=True, format_files=[versions.pronom_signature, versions.fido_extension_signature])
     started = time.perf_counter()
     with corpus.one_warc.open("rb") as file:
         for record in islice(ArchiveIterator(file), LOOP_SAMPLE):
             data = record.content_stream().read()
             fido.match_formats(data[: fido.bufsize], data[-fido.bufsize :])
-            status, _ = detector.callServer("put", server, "/detect", data, {"Accept": "text/plain"})
+            status, _ = tika.callServer("put", server, "/detect/stream", data, {"Accept": "text/plain"})
             assert status == 200
             magic.from_buffer(data, mime=True)
     return (time.perf_counter() - started) * MEMBERS / LOOP_SAMPLE
