@@ -53,13 +53,25 @@ def test_cutting_into_pieces_splits_no_member(tmp_path, monkeypatch, saved, orde
     assert sorted(table(tmp_path / "rows.tsv", query)) == sorted(whole)
 
 
+def with_fields(data, change):
+    return b"".join(b"\t".join(change(line.split(b"\t"))) + b"\n" for line in data.splitlines())
+
+
 @pytest.mark.parametrize(
     "change",
     [
         gzip.compress,
         lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n"),
         bytes.rstrip,
-        lambda data: data + b"\n",
+        lambda data: b"\n" + data + b" \n",
+        lambda data: data + b"\t\t\t\n",
+        lambda data: data.replace(b"\n", b"\r"),
+        lambda data: gzip.compress(data[:-1] + b"\r\n"),
+        lambda data: data.replace(b"\n", b"\r\n", 5),
+        lambda data: data.replace(b"\n", b"\t\n"),
+        lambda data: b"Identifier\tTool\tProperty\tValue\n" + data,
+        lambda data: with_fields(b"IDENTIFIER\ttool\tproperty\tvalue\n" + data, reversed),
+        lambda data: with_fields(data, lambda fields: (b'"%s"' % field.replace(b'"', b'""') for field in fields)),
     ],
 )
 def test_a_file_of_rows_as_people_save_it(tmp_path, change):
@@ -73,9 +85,9 @@ def test_a_file_of_rows_as_people_save_it(tmp_path, change):
     [
         (b"PK\x03\x04\xff", 2, "is not an inventory"),
         ("a\tb\tc\td\n".encode("utf-16"), 2, "UTF-16"),
-        (b'"a"\t"b"\t"c"\t"d"\n', 2, "unquoted"),
-        (b"a\tb\tc\td\n" * 3 + b"a\tb\tc\td\r\n" * 3, 1, "mixture"),
-        (b"Identifier\tTool\tProperty\tValue\n", 2, "header"),
+        (b"\nMy rows\na\tb\tc\td\n", 2, "line 2 is no row"),
+        (b"a\tb\tc\td\r\n\na\tb\tc\td\te\n", 1, "bad.tsv, line 3"),
+        (b"identifier\ttool\tproperty\tvalue\na\tb\tc\td\na\tb\tc\t\xff\n", 1, "bad.tsv, line 3"),
         (b"a\tb\tc\td\na\tb\tc\td\na\tb\n", 1, "bad.tsv, line 3"),
         (b"a\tb\tc\td\na\tb\tc\t\xff\n", 1, "bad.tsv, line 2"),
         (
@@ -84,7 +96,7 @@ def test_a_file_of_rows_as_people_save_it(tmp_path, change):
             "bad.tsv",
         ),
     ],
-    ids=["zip", "utf-16", "quoted", "mixed", "header", "short line", "not utf-8", "cut gzip"],
+    ids=["zip", "utf-16", "title", "long line", "after a header", "short line", "not utf-8", "cut gzip"],
 )
 def test_bad_rows_get_a_clear_error(tmp_path, run, data, status, message):
     (tmp_path / "bad.tsv").write_bytes(data)

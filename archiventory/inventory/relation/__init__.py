@@ -80,7 +80,7 @@ class Inventory:
     def _without_members(self) -> duckdb.DuckDBPyConnection:
         """Not before it is needed, since it downloads a remote inventory."""
         parts = dict.fromkeys(saved.inside(self._source, entry.part) for entry in self.ledger if entry.part)
-        self._files.fetch(list(parts) if self.folder else [self._source])
+        self._files.fetch(list(parts) if self.folder else [self._source], is_saved=bool(self.folder))
         self._database.execute(f"CREATE VIEW rows AS {read_rows(self._files.paths)}")
         self.create_table("inputs", self.ledger, _INPUT_COLUMNS)
         formats = [{"puid": puid, **asdict(known)} for puid, known in self.formats.items()]

@@ -1,6 +1,5 @@
 """Brings the files of an inventory to where DuckDB can read them, and cuts them into pieces."""
 
-import codecs
 import contextlib
 import os
 import re
@@ -14,12 +13,12 @@ from typing import cast
 from isal import igzip, isal_zlib
 
 from archiventory.errors import ArchiventoryError, UsageError
-from archiventory.inventory.relation.sql import HEADER, LONGEST_LINE
+from archiventory.inventory.relation import resaved
+from archiventory.inventory.relation.sql import LONGEST_LINE
 from archiventory.storage import NotFound, is_remote, public_uri, store_for
 from archiventory.storage.local import local_path
 
 _GZIP = b"\x1f\x8b"
-_ROW = re.compile(rb'[^\t]+\t[^\t"/]+\t[^\t]+\t[^\t]*')
 _BLOCK = 1 << 20
 _GZIP_ERRORS = (EOFError, igzip.BadGzipFile, cast(type[Exception], isal_zlib.error))
 
@@ -47,7 +46,7 @@ class RowFiles:
         self._shown: dict[str, str] = {}
         self.paths: list[str] = []
 
-    def fetch(self, uris: Sequence[str]) -> None:
+    def fetch(self, uris: Sequence[str], *, is_saved: bool) -> None:
         self.paths.clear()
         for uri in uris:
             shown = "standard input" if uri == "-" else public_uri(uri)
@@ -60,21 +59,17 @@ class RowFiles:
                 if file.read(2) == _GZIP:
                     os.rename(path, path := path + ".gz")
             self._shown[path] = shown
-            self._check_start(path)
-            self.paths.append(path)
+            self.paths.append(path if is_saved else self._in_standard_form(path))
 
-    def _check_start(self, path: str) -> None:
+    def _in_standard_form(self, path: str) -> str:
         with self._opened(path) as file:
-            first = file.readline(LONGEST_LINE).removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n")
-        if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise UsageError(f"{self._shown[path]} is UTF-16; save it as UTF-8")
-        if first and not _ROW.fullmatch(first):
-            raise UsageError(
-                f"{self._shown[path]} is not an inventory: give a folder that `scan -o` wrote, "
-                "or the four tab-separated columns that `scan` prints, unquoted and with no title"
-            )
-        if first.rstrip().lower() == "\t".join(HEADER).lower().encode():
-            raise UsageError(f"{self._shown[path]} starts with a header; rows have none, so remove that line")
+            if resaved.is_standard(file):
+                return path
+        copy = os.path.join(os.path.dirname(path), "standard")
+        self._shown[copy] = self._shown[path]
+        with self._opened(path) as file:
+            resaved.write_standard(file, copy, self._shown[path])
+        return copy
 
     @contextlib.contextmanager
     def _opened(self, path: str) -> Iterator[BufferedIOBase]:
@@ -101,9 +96,7 @@ class RowFiles:
         if line := re.search(r"CSV Error on Line: (\d+)", message):
             path = next((path for path in self._shown if re.search(rf"{re.escape(path)}\s", message)), None)
             if path:
-                return f"{self._shown[path]}, line {line[1]}: not a row of four tab-separated UTF-8 fields under 8 MiB"
-        if self._scratch in message and "CSV Parser state machine" in message:
-            return "the rows cannot be read: their lines end in a mixture of LF and CR LF"
+                return resaved.bad_line(self._shown[path], int(line[1]))
         for path, shown in self._shown.items():
             message = re.sub(rf"{re.escape(path)}\b", shown.replace("\\", r"\\"), message)
         return message

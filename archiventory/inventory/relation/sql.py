@@ -20,7 +20,7 @@ def quoted(name: str) -> str:
 
 
 def read_rows(paths: Sequence[str], *, has_escapes: bool = True) -> str:
-    """A query for the rows of these files, with exact values."""
+    """A query for the rows of these files, with exact values. A spreadsheet's empty rows are passed over."""
     if not paths:
         return f"SELECT {', '.join(f'NULL::VARCHAR AS {field}' for field in Row._fields)} WHERE false"
     fields = ", ".join(f"{_unescaped(field) if has_escapes else field} AS {field}" for field in Row._fields)
@@ -29,7 +29,8 @@ def read_rows(paths: Sequence[str], *, has_escapes: bool = True) -> str:
         SELECT {fields} FROM read_csv(
             [{", ".join(map(literal, paths))}], columns = {dict.fromkeys(Row._fields, "VARCHAR")},
             delim = '\t', quote = '', escape = '', nullstr = '\n', header = false, auto_detect = false,
-            hive_partitioning = false, max_line_size = {LONGEST_LINE}, buffer_size = {2 * LONGEST_LINE})"""
+            hive_partitioning = false, max_line_size = {LONGEST_LINE}, buffer_size = {2 * LONGEST_LINE})
+        WHERE identifier <> '' OR value <> ''"""
 
 
 def _unescaped(field: str) -> str:
