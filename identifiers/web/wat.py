@@ -1,11 +1,16 @@
 """WAT records: JSON that describes a record of another WARC, with the links that were found in it."""
 
+import html
+import re
+from html.entities import html5
+
 import msgspec
 
 from identifiers.web.page import Page, resolve, resolve_all
 
 _LINK_PATHS = ("A@/href", "AREA@/href")
 _IMAGE_PATH = "IMG@/src"
+_ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6}|[A-Za-z][A-Za-z0-9]*);")
 
 
 def _key(field: str) -> str:
@@ -89,17 +94,25 @@ class Wat(_Part, frozen=True):
         }
 
     def page(self, url: str) -> Page:
-        html = self.envelope.payload_metadata.http_response_metadata.html_metadata
-        if html is None:
+        found = self.envelope.payload_metadata.http_response_metadata.html_metadata
+        if found is None:
             return Page()
-        base = resolve(url, html.head.base) or url
+        base = resolve(url, _unescaped(found.head.base)) or url
 
         def urls(*paths: str) -> list[str]:
-            return resolve_all(
-                base, [link.url or link.href for link in html.links + html.head.link if link.path in paths]
-            )
+            links = (link for link in found.links + found.head.link if link.path in paths)
+            return resolve_all(base, [_unescaped(link.url or link.href) for link in links])
 
         return Page(links=urls(*_LINK_PATHS), relations=urls("LINK@/href"), images=urls(_IMAGE_PATH))
+
+
+def _unescaped(reference: str) -> str:
+    """Until June 2019, Common Crawl kept a page's `&amp;`. Only whole entities count: `&copy=1` is a query's field."""
+    return _ENTITY.sub(_character, reference) if ";" in reference else reference
+
+
+def _character(entity: re.Match[str]) -> str:
+    return html.unescape(entity[0]) if entity[0][1] == "#" else html5.get(entity[0][1:], entity[0])
 
 
 _DECODER = msgspec.json.Decoder(Wat)

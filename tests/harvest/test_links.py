@@ -36,6 +36,20 @@ def test_a_page_and_its_wat_record_give_the_same_links():
     assert links(wat, record_type="metadata") == {**expected, "page_warc": ["pages.warc.gz"]}
 
 
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("/a.jpg?id=8&amp;v&#x3D;5&#38;w=1", "/a.jpg?id=8&v=5&w=1"),
+        ("/caf&eacute;.jpg", "/caf%C3%A9.jpg"),
+        ("/a.jpg?a=1&copy=2&region;b&order=3", "/a.jpg?a=1&copy=2&region;b&order=3"),
+    ],
+)
+def test_older_wat_records_keep_the_entities_of_the_page(written, meant):
+    wat = json.dumps(wat_record(URL, images=[written])).encode()
+    assert links(wat, record_type="metadata") == links(page(images=[written]))
+    assert links(wat, record_type="metadata") == {"image": [f"https://www.site.example{meant}"]}
+
+
 def test_the_servers_charset_decides_what_an_address_is():
     html = '<img src="/кот.png">'.encode("koi8-r")
     found = links(html, declared_mime="text/html", content_type="text/html; charset=koi8-r")
