@@ -2,18 +2,22 @@
 
 An INPUT may be a saved inventory: it stands for its inputs, and its offsets let single records be fetched by seeking.
 Types are decided by content. A member is taken if it has any of the types given, and any of the identifiers given.
+With an inventory and no other choice, what is piped in is read as identifiers.
 
 examples:
   archiventory extract crawls/ --mime application/pdf --to pdfs
   archiventory extract crawls/ --mime 'image/*' --to images --catalogue postgresql://curator@localhost/archive
   archiventory extract inventory --identifier a.warc.gz/20130522085321/http://example.org/ --to - | less
   archiventory query inventory "SELECT identifier FROM members WHERE puid = 'fmt/0'" |
-      archiventory extract inventory --identifier - --to unknown
+      archiventory extract inventory --to unknown
 """
 
 import argparse
+import fcntl
 import os
+import stat
 import sys
+import termios
 
 from archiventory.cli import options
 from archiventory.errors import FINISHED_WITH_ERRORS, UsageError
@@ -67,9 +71,21 @@ def run(args: argparse.Namespace) -> int:
     if args.to == "-" and args.catalogue:
         raise UsageError("--to - keeps no catalogue")
     folder = "" if args.to == "-" else local_folder(args.to, "--to")
-    types, identifiers = choose_types(args.mime or (), args.puid or ()), _identifiers(args.identifier)
+    types = choose_types(args.mime or (), args.puid or ())
+    if "-" in args.inputs:
+        args.inputs.remove("-")
+        args.identifier = [*(args.identifier or ()), "-"]
+    if not (args.inputs or args.list):
+        raise UsageError("name the containers to extract from, or their saved inventory")
     inputs, settings = options.inputs_from(args), options.settings_from(args)
-    if inventory := sources.inventory_among(inputs):
+    inventory = sources.inventory_among(inputs)
+    # Elsewhere standard input is left alone, since it may be a calling script's.
+    if inventory and not (args.mime or args.puid or args.identifier) and _is_piped():
+        if not args.quiet:
+            print("Reading identifiers from standard input.", file=sys.stderr)
+        args.identifier = ["-"]
+    identifiers = _identifiers(args.identifier)
+    if inventory:
         if args.depth or args.zip_code_page:
             raise UsageError("an inventory is read with the --depth and --zip-code-page of its scan")
         settings, chosen = sources.as_scanned(settings, inventory), sources.inventoried_sources(inventory, identifiers)
@@ -81,9 +97,19 @@ def run(args: argparse.Namespace) -> int:
         counts = extract.extract_to_folder(job, folder, args.catalogue)
         if not args.quiet:
             show_counts("Members", asdict(counts))
+            if identifiers is None and _is_piped() and _has_unread_bytes():
+                print("Standard input was not read; --identifier - takes identifiers from it.", file=sys.stderr)
     else:
         counts = extract.extract_to_stream(job, sys.stdout.buffer)
     return FINISHED_WITH_ERRORS if counts.errors else 0
+
+
+def _is_piped() -> bool:
+    return sys.stdin is not None and stat.S_IFMT(os.fstat(0).st_mode) in (stat.S_IFIFO, stat.S_IFREG)
+
+
+def _has_unread_bytes() -> bool:
+    return any(fcntl.ioctl(0, termios.FIONREAD, bytes(4)))
 
 
 def _identifiers(given: list[str] | None) -> list[str] | None:

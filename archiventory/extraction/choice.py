@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from importlib.resources import files
 from typing import BinaryIO
 
 import msgspec
@@ -27,7 +28,7 @@ class Types(msgspec.Struct, frozen=True):
 
 
 def choose_types(mimes: Iterable[str], puids: Iterable[str]) -> Types:
-    types = Types(tuple(mime.lower() for mime in mimes), tuple(puid.lower() for puid in puids))
+    types = Types(_with_aliases([mime.lower() for mime in mimes]), tuple(puid.lower() for puid in puids))
     for mime in types.mimes:
         if "/" not in mime and "*" not in mime:
             raise UsageError(f"--mime {mime}: give a whole type, such as application/pdf, or a glob: '*{mime}*'")
@@ -35,6 +36,13 @@ def choose_types(mimes: Iterable[str], puids: Iterable[str]) -> Types:
         if not _PUID.fullmatch(puid):
             raise UsageError(f"--puid {puid}: a PUID looks like fmt/18 or x-fmt/111")
     return types
+
+
+def _with_aliases(mimes: list[str]) -> tuple[str, ...]:
+    """People and tools call one format by several names, such as text/xml and application/xml."""
+    table = msgspec.json.decode((files("archiventory.views") / "report/mime_types.json").read_bytes())
+    formats = ([usual, *others] for usual, others in table["aliases"].items())
+    return (*mimes, *(name for names in formats if not set(names).isdisjoint(mimes) for name in names))
 
 
 def spellings(typed: str) -> set[str]:
@@ -49,6 +57,8 @@ def read_identifiers(stream: BinaryIO) -> list[str]:
     text = stream.read().decode("utf-8-sig", "surrogateescape")
     if "\0" in text:
         raise UsageError("the identifiers are not UTF-8 text (they may be UTF-16)")
+    if not text.strip():
+        raise UsageError("no identifiers came on standard input; to take every member, give --mime '*'")
     lines = re.split("[\r\n]", text.lstrip("\r\n"))
     header = [name.strip('" ').lower() for name in lines[0].split(",")]
     if "identifier" in header:

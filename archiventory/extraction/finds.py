@@ -54,12 +54,15 @@ def find_all(job: Job, folder: str, waiting_room: str, counts: Counts) -> Genera
             progress.count(chunk)
             counts.seen += chunk.tally.members
             path = chunk.source.path
-            for row in parse(chunk.lines):
+            rows = parse(chunk.lines)
+            left_out = {row.identifier for row in rows if row.property == OTHER_TYPE}
+            for row in rows:
                 if job.identifiers:
                     met.add(row.identifier)
                 if row.property == STAGED:
                     yield Find(path, row.identifier, _STAGED.decode(row.value))
-                else:
+                # Oddities of unwanted members are noise, unless one is a container that may hide wanted ones.
+                elif row.property != "warning" or row.identifier not in left_out or "--depth" in row.value:
                     _account(row, job, counts)
     for typed in job.identifiers or ():
         if met.isdisjoint(spellings(typed)):

@@ -13,6 +13,7 @@ from archiventory.extraction.picking import PickedSource
 from archiventory.inputs import Inputs, Source, container_of, find_sources
 from archiventory.inputs.source import prefixes
 from archiventory.inventory.manifest import MANIFEST, LedgerEntry, inside, read_ledger, read_manifest
+from archiventory.rows import escape
 from archiventory.settings import Settings
 from archiventory.storage import StorageError, public_uri, store_for
 from archiventory.storage.local import local_path
@@ -60,11 +61,17 @@ def inventoried_sources(inventory: str, identifiers: Sequence[str] | None) -> Se
     return [_picked(Source(entry.name, entry.path, entry.size), wanted[entry.name], offsets) for entry in ledger]
 
 
-def _by_input(identifiers: Iterable[str], names: Collection[str]) -> dict[str, set[str]]:
+def _by_input(identifiers: Sequence[str], names: Collection[str]) -> dict[str, set[str]]:
     wanted = defaultdict(set)
     for typed in identifiers:
         for identifier in spellings(typed):
             wanted[container_of(identifier, names)].add(identifier)
+    if wanted and names and wanted.keys().isdisjoint(names):
+        given, name = escape(identifiers[0]), escape(min(names))
+        raise UsageError(
+            f"{given} is no identifier of these inputs: one starts with an input's name, as in {name}/...; "
+            "from `query`, select the column identifier"
+        )
     return wanted
 
 

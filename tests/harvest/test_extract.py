@@ -96,6 +96,28 @@ def test_an_empty_list_of_identifiers_chooses_nothing(tmp_path):
     assert stored(tmp_path / "out") == {}
 
 
+def test_what_is_piped_in_with_an_inventory_is_read_without_being_asked_for(tmp_path):
+    archive = write_zip(tmp_path / "a.zip", {"a": png(1), "b": png(2)})
+    archiventory("--tools", "record", "-o", inventory := tmp_path / "inventory", archive)
+    piped = b"identifier\na.zip/b\n"
+    assert extract(inventory, "--to", "-", input=piped).stdout == png(2)
+    assert extract(archive, "-", "--to", "-", input=piped).stdout == png(2)
+    assert b"was not read; --identifier -" in extract(archive, "--to", tmp_path / "all", input=piped).stderr
+
+    # A query that failed, and one that selected another column.
+    assert b"no identifiers came" in extract(inventory, "--to", "-", input=b"", status=2).stderr
+    assert b"as in a.zip/..." in extract(inventory, "--to", "-", input=b"name\nb\n", status=2).stderr
+
+
+def test_the_warnings_that_are_shown_bear_on_what_is_wanted(tmp_path):
+    (tmp_path / "page.zip").write_bytes(page())
+    write_zip(tmp_path / "outer.zip", {"inner.zip": write_zip(io.BytesIO(), {"a": png()}).getvalue()})
+    command = [tmp_path / "page.zip", tmp_path / "outer.zip", "--depth", 1, "--to", tmp_path / "out", "--mime"]
+    assert b"warning: page.zip" in extract(*command, "text/html").stderr
+    (warning, _) = extract(*command, "image/png").stderr.splitlines()
+    assert warning.startswith(b"warning: outer.zip/inner.zip: this zip is not opened")
+
+
 def test_standard_output_takes_exactly_one_member(tmp_path):
     archive = write_zip(tmp_path / "a.zip", {"a": png(), "b": page()})
     assert extract(archive, "--mime", "image/png", "--to", "-").stdout == png()
@@ -167,6 +189,14 @@ def test_lists_of_identifiers(text):
 
 def test_an_identifier_may_be_copied_from_a_row():
     assert "a.zip/dir\\file\t" in spellings(r"a.zip/dir\\file\t")
+
+
+@pytest.mark.parametrize(
+    ("typed", "found"), [("text/xml", "application/xml"), ("audio/wav", "audio/x-wav"), ("Image/JPG", "image/jpeg")]
+)
+def test_any_name_of_a_type_chooses_it(typed, found):
+    assert choose_types([typed], []).has_mime([found])
+    assert not choose_types([typed], []).has_mime(["text/plain"])
 
 
 @pytest.mark.parametrize(("mimes", "puids"), [(["pdf"], []), ([], ["18"])])
