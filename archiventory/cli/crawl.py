@@ -9,6 +9,7 @@ examples:
 
 import argparse
 import math
+import sys
 from typing import TYPE_CHECKING, get_args
 
 from archiventory.cli import options
@@ -90,8 +91,20 @@ def _crawl(args: argparse.Namespace) -> "CrawlCounts":
     limits = client.Limits(args.threads, args.delay, args.timeout, args.max_bytes)
     is_allowed = (lambda _: True) if args.allow_private else addresses.is_public
     with capture.Capture(args.output, scope.start) as warc:
-        counts = crawler.crawl(scope, limits, warc, show_trouble, is_allowed)
+        try:
+            counts = crawler.crawl(scope, limits, warc, show_trouble, is_allowed, on_progress=_show_progress)
+        finally:
+            _show_in_passing("")
     for title, outcomes in (("Links", counts.links), ("Images", counts.images)):
         named = [name for name in get_args(crawler.Outcome) if outcomes[name] or name in ("captured", "errors")]
         show_counts(title, {"found": outcomes.total(), **{name: outcomes[name] for name in named}})
     return counts
+
+
+def _show_progress(counts: "CrawlCounts") -> None:
+    _show_in_passing(f"Captured: links {counts.links['captured']:,}, images {counts.images['captured']:,}")
+
+
+def _show_in_passing(line: str) -> None:
+    if sys.stderr.isatty():
+        print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)

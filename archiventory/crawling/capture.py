@@ -10,7 +10,7 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from archiventory import __version__
-from archiventory.errors import UsageError
+from archiventory.errors import ArchiventoryError, UsageError
 from archiventory.rows import clean
 from archiventory.storage import is_remote
 from archiventory.storage.local import local_path
@@ -44,14 +44,17 @@ class Capture:
     """A context manager. The file is named `PATH.open` until the crawl has ended, and replaces nothing."""
 
     def __init__(self, path: str, start_url: str) -> None:
-        if is_remote(path) or path == "-":
+        if is_remote(path) or os.path.basename(path) in ("", "-"):
             raise UsageError("-o takes the name of a file on this machine")
         self.path = local_path(path)
         self._unfinished = f"{self.path}.open"
         for taken in filter(os.path.lexists, (self.path, self._unfinished)):
             raise UsageError(f"{taken} exists already; remove it or choose another name")
-        os.makedirs(os.path.dirname(self.path), exist_ok=True)
-        self._file = open(self._unfinished, "xb")  # noqa: SIM115
+        try:
+            os.makedirs(os.path.dirname(self.path), exist_ok=True)
+            self._file = open(self._unfinished, "xb")  # noqa: SIM115
+        except OSError as error:
+            raise ArchiventoryError(f"cannot write {self.path}: {error.strerror}") from error
         self._writer = WARCWriter(self._file, gzip=path.lower().endswith(".gz"), warc_version="1.1")
         self._has_page = False
         fields = {"software": USER_AGENT, "format": "WARC File Format 1.1", "robots": "obey", "description": start_url}
@@ -63,6 +66,7 @@ class Capture:
 
     def __exit__(self, _: object, error: BaseException | None, __: TracebackType | None) -> None:
         with self._file:
+            self._file.flush()
             os.fsync(self._file.fileno())
         if error is None:
             os.rename(self._unfinished, self.path)

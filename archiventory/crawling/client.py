@@ -1,8 +1,11 @@
 """One request at a time: within the limits on rate, size and time, and as robots.txt allows."""
 
 import asyncio
+import gzip
+import io
 import socket
 import time
+import zlib
 from collections import defaultdict
 from datetime import UTC, datetime
 from urllib.parse import quote
@@ -60,6 +63,17 @@ def redirect_of(exchange: Exchange) -> str | None:
 
 def is_server_trouble(exchange: Exchange) -> bool:
     return exchange.status >= 500 or exchange.status in _BUSY
+
+
+def _cause(error: Exception) -> str:
+    """The library words these as a status 400, which no server sent."""
+    if "content-encoding" in str(error):
+        return "its body is not in the encoding that it claims"
+    if isinstance(error, aiohttp.ClientPayloadError):
+        return "its body breaks off"
+    if isinstance(error, aiohttp.ClientResponseError):
+        return f"the answer is not HTTP: {' '.join(error.message.split())}"
+    return str(error) or type(error).__name__
 
 
 class Client:
@@ -153,10 +167,10 @@ class Client:
                 body = await self._read_body(response)
         except TimeoutError as error:
             raise NotFetched(f"no whole answer in {self._limits.response_seconds:g} s (--timeout)") from error
-        except (aiohttp.ClientError, OSError, ValueError) as error:
+        except (aiohttp.ClientError, OSError, ValueError, EOFError, zlib.error) as error:
             if isinstance(error.__cause__, PrivateAddress):
                 raise Refused(error.__cause__.strerror) from error
-            raise NotFetched(str(error) or type(error).__name__) from error
+            raise NotFetched(_cause(error)) from error
         major, minor = response.version or aiohttp.HttpVersion11
         return Exchange(
             url,
@@ -174,6 +188,15 @@ class Client:
         most, body = self._limits.response_bytes, bytearray()
         async for chunk in response.content.iter_any():
             body += chunk
-            if max(len(body), response.content_length or 0) > most:
-                raise NotFetched(f"it is larger than {most:,} bytes (--max-bytes)")
-        return bytes(body)
+            _check_size(max(len(body), response.content_length or 0), most)
+        if response.headers.get("Content-Encoding", "").lower() != "x-gzip":
+            return bytes(body)
+        # HTTP's older name for gzip, which the library does not know.
+        decoded = gzip.GzipFile(fileobj=io.BytesIO(body)).read(most + 1)
+        _check_size(len(decoded), most)
+        return decoded
+
+
+def _check_size(size: int, most: int) -> None:
+    if size > most:
+        raise NotFetched(f"it is larger than {most:,} bytes (--max-bytes)")

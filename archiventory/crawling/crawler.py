@@ -73,10 +73,11 @@ def crawl(
     report: Report,
     is_allowed: AddressPolicy = is_public,
     resolver: "AbstractResolver | None" = None,
+    on_progress: Callable[[CrawlCounts], None] = lambda _: None,
 ) -> CrawlCounts:
     async def run() -> CrawlCounts:
         async with Client(capture, limits, is_allowed, resolver) as client:
-            return await _Crawler(scope, limits, client, capture, report).run()
+            return await _Crawler(scope, limits, client, capture, report, on_progress).run()
 
     return asyncio.run(run())
 
@@ -93,8 +94,16 @@ class _Broken(NotFetched):
 
 
 class _Crawler:
-    def __init__(self, scope: Scope, limits: Limits, client: Client, capture: Capture, report: Report) -> None:
-        self._scope, self._limits = scope, limits
+    def __init__(
+        self,
+        scope: Scope,
+        limits: Limits,
+        client: Client,
+        capture: Capture,
+        report: Report,
+        on_progress: Callable[[CrawlCounts], None],
+    ) -> None:
+        self._scope, self._limits, self._on_progress = scope, limits, on_progress
         self._client, self._capture, self._report = client, capture, report
         self._counts = CrawlCounts()
         self._sites = {site_of(scope.start)}
@@ -148,6 +157,7 @@ class _Crawler:
         async def work() -> None:
             for url in waiting:
                 await fetch(url)
+                self._on_progress(self._counts)
 
         await asyncio.gather(*(work() for _ in range(self._limits.connections)))
 

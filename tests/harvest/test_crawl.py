@@ -1,5 +1,6 @@
 import gzip
 import hashlib
+import pty
 import subprocess
 import sys
 from itertools import pairwise
@@ -11,7 +12,7 @@ from archiventory.crawling.capture import Capture
 from archiventory.crawling.client import Limits
 from archiventory.crawling.crawler import Scope, crawl, start_url
 from archiventory.errors import ArchiventoryError, UsageError
-from tests.command import archiventory
+from tests.command import COMMAND, archiventory
 from tests.harvest.pages import jpeg, page, png
 from tests.harvest.site import Site, answer, dripping, redirect
 
@@ -171,6 +172,40 @@ def test_a_start_that_robots_txt_bars_leaves_no_file(site, tmp_path, robots, cau
         run(f"{site.url}/", tmp_path)
     assert "/" not in site.paths
     assert list(tmp_path.iterdir()) == []
+
+
+def test_odd_answers_are_decoded_or_named(site, tmp_path):
+    site.routes = {
+        "/": page(["/old", "/bomb", "/false", "/cut", "/noise"]),
+        "/old": answer(gzip.compress(page(images=["/a.png"])), Content_Encoding="x-gzip"),
+        "/a.png": png(),
+        "/bomb": answer(gzip.compress(bytes(2 << 20)), Content_Encoding="x-gzip"),
+        "/false": answer(page(), Content_Encoding="gzip"),
+        "/cut": answer(b"<html>", Content_Length=99, Connection="close"),
+        "/noise": lambda handler: handler.wfile.write(b"noise\r\n\r\n"),
+    }
+    _, troubles = run(f"{site.url}/", tmp_path)
+    captured = responses(tmp_path / "site.warc.gz")
+    assert (captured[f"{site.url}/old"], captured[f"{site.url}/a.png"]) == (page(images=["/a.png"]), png())
+    assert [cause.partition(":")[0] for _, _, cause in troubles] == [
+        "it is larger than 1,048,576 bytes (--max-bytes)",
+        "its body breaks off",
+        "its body is not in the encoding that it claims",
+        "the answer is not HTTP",
+    ]
+
+
+def test_a_terminal_shows_progress(site, tmp_path):
+    site.routes = {"/": page(images=["a.png"]), "/a.png": png()}
+    screen, terminal = pty.openpty()
+    with open(screen, "rb", 0) as shown, open(terminal, "wb") as stderr:
+        subprocess.run([*COMMAND, "crawl", site.url, "-o", tmp_path / "a.warc"], stderr=stderr, check=True)
+        assert b"Captured: links 1, images 1" in shown.read(4096)
+
+
+def test_the_output_is_not_a_folder(tmp_path):
+    with pytest.raises(UsageError):
+        Capture(f"{tmp_path}/new/", "http://a.example/")
 
 
 def test_an_earlier_capture_is_not_replaced(tmp_path):
