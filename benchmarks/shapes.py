@@ -57,7 +57,7 @@ def zstd_warc(count):
 
 def repeating_warc(count, times):
     records = (gzip.compress(warc_record(*member)) for _ in range(times) for member in web_members(count // times))
-    return _records(f"repeats-{count}.warc.gz", records)
+    return _records(f"repeats-{count}-{times}.warc.gz", records)
 
 
 def plain_arc(count):

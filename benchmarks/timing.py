@@ -4,11 +4,17 @@ import os
 import statistics
 import subprocess
 import sys
-import time
 from typing import NamedTuple
 
 OURS = [sys.executable, "-m", "archiventory"]
 CORES = sorted(os.sched_getaffinity(0))
+# In a small process of its own, because a child's peak memory starts at that of its parent.
+_STOPWATCH = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
 
 
 class Run(NamedTuple):
@@ -23,13 +29,8 @@ def pinned(command, cores):
 
 def run(command, cores=1, **options):
     """Wall time, start-up included, on that many cores."""
-    started = time.perf_counter()
-    process = subprocess.Popen(pinned(command, cores), stdout=subprocess.DEVNULL, **options)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return Run(time.perf_counter() - started, usage.ru_maxrss / 1024)
+    measured = subprocess.check_output([sys.executable, "-S", "-c", _STOPWATCH, *pinned(command, cores)], **options)
+    return Run(*map(float, measured.split()))
 
 
 def scan(*args, cores=1, **options):

@@ -16,7 +16,7 @@ def time_shapes():
         "Web members in a plain ARC": (shapes.plain_arc(WEB), WEB),
         "in a zstd WARC": (shapes.zstd_warc(WEB), WEB),
         "in a gzip tar": (shapes.web_tar(WEB), WEB),
-        "in a gzip WARC, each four times": (shapes.repeating_warc(WEB, 4), WEB),
+        "in a gzip WARC, 400 of them 20 times each": (shapes.repeating_warc(WEB, 20), WEB),
         "Word documents in a ZIP": (shapes.office_documents(4000), 4000),
         "Tiny members in a gzip WARC": (shapes.tiny_warc(200_000), 200_000),
         "Tiny loose files": (shapes.loose_files(50_000), 50_000),

@@ -2,6 +2,7 @@ from collections.abc import Iterable, Mapping
 
 from identifiers import Finding, Payload, Tool, libmagic
 from identifiers.libmagic.engine import Engine
+from identifiers.repeats import Repeats
 
 
 class UnixFile(Tool):
@@ -14,7 +15,8 @@ class UnixFile(Tool):
         return {"libmagic": libmagic.version()}
 
     def load(self) -> None:
-        self._engine = Engine()
+        self._engine, self._repeats = Engine(), Repeats()
 
     def examine(self, payload: Payload) -> Iterable[Finding]:
-        return [("mime", self._engine.mime_type(payload.content))]
+        content = payload.content
+        return [("mime", self._repeats.answer(content, None, lambda: self._engine.mime_type(content)))]
