@@ -1,7 +1,7 @@
 """One row a member, one typed column a property."""
 
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from archiventory.inventory.relation import Inventory
@@ -21,6 +21,8 @@ _TYPES = {
     "document.pages": "BIGINT",
 }
 _ALWAYS_LISTS = re.compile(rf"({'|'.join(PRONOM_TOOLS)})\.(mime|puid)|[^.]*\.(error|warning)|labels\..*")
+_BANDS = 62
+"""A photo has no tag in most runs of columns. The bits of `bands` tell which runs need no search."""
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -47,17 +49,22 @@ def wide_table(
     keys = ", ".join(literal(key) for key in [*(found.exact_key for found in listed), ""])
     source = f"""FROM (
         SELECT *, [enum_code(TRY_CAST(o.tool || chr(1) || o.property AS ENUM({keys}))) FOR o IN other] AS slots,
-            [o.value FOR o IN other] AS texts
+            [o.value FOR o IN other] AS texts,
+            list_bit_or([1::BIGINT << (slot::BIGINT * {_BANDS} // {len(listed) + 1}) FOR slot IN slots]) AS bands
         FROM typed_entries WHERE kind <> 'input' AND {having(present, selection.require)})"""
-    columns = [_column(found, slots.get(found), selection.names) for found in kept]
+    columns = [_column(found, slots.get(found), len(listed), selection.names) for found in kept]
     if selection.names == "digger":
         columns += digger.derived_columns(kept)
     columns = [column._replace(name=selection.prefix + column.name) for column in columns]
     return Wide(_distinctly_named([*leading, *columns]), source, kept)
 
 
-def _column(found: Property, slot: int | None, names: str) -> Column:
-    first = found.first_value if slot is None else f"texts[list_position(slots, {slot})]"
+def _column(found: Property, slot: int | None, slots: int, names: str) -> Column:
+    first, every = found.first_value, found.all_values
+    if slot is not None:
+        in_band = f"CASE WHEN bands & {1 << (slot * _BANDS // (slots + 1))} <> 0"
+        first = f"{in_band} THEN texts[list_position(slots, {slot})] END"
+        every = f"{in_band} AND list_contains(slots, {slot}) THEN {every} END"
     name = digger.name_of(found) if names == "digger" else None
     if name and (converted := digger.converted(name, first)):
         return converted
@@ -70,7 +77,7 @@ def _column(found: Property, slot: int | None, names: str) -> Column:
     if sql_type:
         return Column(name, f"TRY_CAST({first} AS {sql_type})", sql_type)
     if found.key not in SINGLES and (found.values > found.members or _ALWAYS_LISTS.fullmatch(found.key)):
-        return Column(name, found.all_values, "VARCHAR[]")
+        return Column(name, every, "VARCHAR[]")
     return Column(name, first, slot=slot)
 
 
@@ -94,16 +101,17 @@ def _distinctly_named(columns: Iterable[Column]) -> list[Column]:
 def json_object(columns: Sequence[Column]) -> str:
     """SQL for a JSON object of the columns that are not NULL."""
     # A photo has few of a collection's thousands of tags, so those are taken from its own list, not column by column.
-    sparse = {column.slot: column.name.encode() for column in columns if column.slot is not None}
+    sparse = {column.slot: literal(column.name) for column in columns if column.slot is not None}
     parts = ["'{}'"]
     if dense := [f"{quoted(column.name)} := {column.for_text}" for column in columns if column.slot is None]:
         parts.append(f"to_json(struct_pack({', '.join(dense)}))")
     if sparse:
-        # Names are cut from one constant of fixed-width fields, since DuckDB would copy a list for every look-up.
-        width = max(map(len, sparse.values()))
-        names = b"".join(sparse.get(slot, b"").ljust(width) for slot in range(max(sparse) + 1))
-        start = f"{width} * pair[1]::BIGINT"
-        name = f"rtrim(decode(encode({literal(names.decode())})[{start} + 1 : {start} + {width}]))"
-        pairs = f"[pair FOR pair IN [({name}, pair[2]) FOR pair IN list_zip(slots, texts)] IF pair[1] <> '']"
+        pairs = f"[pair FOR pair IN list_zip({by_slot(sparse)}, texts) IF pair[1] IS NOT NULL]"
         parts.append(f"coalesce(to_json(map_from_entries({pairs})), '{{}}')")
     return f"json_merge_patch({', '.join(parts)})" if parts[1:] else parts[0]
+
+
+def by_slot(constants: Mapping[int, str]) -> str:
+    """SQL for a list that has, for each of `texts`, the constant of its slot or NULL."""
+    table = ", ".join(constants.get(slot, "NULL") for slot in range(max(constants) + 1))
+    return f"list_select([{table}], [coalesce(slot::BIGINT + 1, 0) FOR slot IN coalesce(slots, [])])"

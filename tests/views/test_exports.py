@@ -61,6 +61,30 @@ def test_wide_text_formats(saved, run):
     assert found[0]["record_date"] == "2009-06-05T12:00:00Z"
 
 
+def test_hundreds_of_columns_keep_each_value_in_its_own(tmp_path, run):
+    photos = {
+        f"p.zip/{n}": {f"tag{tag:03}": f'={n},"\n{tag}' if tag % 3 else "" for tag in range(400 - n, 0, -n)}
+        for n in (1, 7, 150, 400)
+    }
+    rows = [Row(name, "exif", *tag) for name, tags in photos.items() for tag in tags.items()]
+    rows += [Row("p.zip/400", "record", "size", "4"), Row("p.zip/400", "zoo", "left_out", "x")]
+    rows += [Row("p.zip/list", "exif", "tag100", value) for value in "ab"]
+    (tmp_path / "rows").write_bytes(made.lines(sorted(rows, key=lambda row: row.identifier)))
+    options = [tmp_path / "rows", "--wide", "--only", "exif,record", "--as"]
+    run("export", *options, "parquet", "-o", tmp_path / "wide")
+    table = duckdb.read_parquet(str(tmp_path / "wide"))
+    typed = [dict(zip(table.columns, row, strict=True)) for row in table.fetchall()]
+    header, *lines = cells(run("export", *options, "csv"))
+    assert header == table.columns
+    for full, line, sparse in zip(typed, lines, objects(run("export", *options, "jsonl")), strict=True):
+        assert sparse == {name: value for name, value in full.items() if value is not None}
+        texts = ("|".join(value) if type(value) is list else str(value or "") for value in full.values())
+        assert line == list(map(spreadsheet_text, texts))
+        tags = {name[5:]: value for name, value in sparse.items() if name.startswith("exif_") and name != "exif_tag100"}
+        assert tags == {tag: value for tag, value in photos.get(full["identifier"], {}).items() if tag != "tag100"}
+    assert typed[-1]["exif_tag100"] == ["a", "b"]
+
+
 def test_names_that_clash_keep_their_own_columns(tmp_path, run):
     rows = [Row("a", "my", name, name) for name in ("A b", "a-b", "a.b", "x'\"y")]
     (tmp_path / "rows").write_bytes(made.lines(rows))

@@ -13,6 +13,7 @@ import duckdb
 import msgspec
 from msgspec.structs import asdict
 
+from archiventory.cores import usable_cores
 from archiventory.errors import ArchiventoryError
 from archiventory.inventory import manifest as saved
 from archiventory.inventory.relation import members, row_files
@@ -144,7 +145,7 @@ class Inventory:
 
 
 def _connect(scratch: str) -> duckdb.DuckDBPyConnection:
-    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    threads = min(usable_cores(), _MOST_THREADS)
     database = duckdb.connect(
         config={
             "autoinstall_known_extensions": False,

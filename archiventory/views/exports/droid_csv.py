@@ -3,7 +3,7 @@
 from archiventory.inventory.relation import Inventory
 from archiventory.views.exports.identified import identified_files
 from archiventory.views.selection import Selection
-from archiventory.views.spreadsheet import copy_lines, inert
+from archiventory.views.spreadsheet import UNQUOTED, copy_lines, inert
 
 _FORMAT_COLUMNS = {"PUID": "puid", "MIME_TYPE": "mime", "FORMAT_NAME": "name", "FORMAT_VERSION": "version"}
 # demystify splits the file into lines before it parses them, and drops a row that holds a quotation mark.
@@ -48,7 +48,7 @@ def write(inventory: Inventory, selection: Selection, path: str) -> None:
     query = f"""SELECT '"' || concat_ws('","', {", ".join(cells)}) || '"' FROM (SELECT {values}, matches {source})"""
     header = ",".join(f'"{name}"' for name in (*columns, *_FORMAT_COLUMNS))
     inventory.connection.execute(_MACROS)
-    copy_lines(inventory.connection, query, header + "\n", "\n", path, "QUOTE '', ESCAPE ''")
+    copy_lines(inventory.connection, query, header + "\n", "\n", path, UNQUOTED)
 
 
 def _cell(text: str) -> str:

@@ -7,9 +7,10 @@ from archiventory.views import spreadsheet
 from archiventory.views.column import plain_columns
 from archiventory.views.properties import having, is_one_of, named, properties_of
 from archiventory.views.selection import Selection
-from archiventory.views.wide import Wide, json_object, wide_table
+from archiventory.views.wide import Wide, by_slot, json_object, wide_table
 
 LIST_SEPARATOR = "|"
+_MANY_COLUMNS = 200
 _GROUP_BYTES = 48 << 20
 _GROUP_ROWS = (2048, 122_880)
 
@@ -21,13 +22,21 @@ def write_csv(inventory: Inventory, selection: Selection, path: str) -> None:
         f"array_to_string({column.sql}, '{LIST_SEPARATOR}')" if column.type == "VARCHAR[]" else column.for_text
         for column in table.columns
     ]
-    spreadsheet.write_csv(inventory.connection_for(table.source), header, cells, table.source, path, for_excel=True)
+    connection = inventory.connection_for(table.source)
+    sparse = {column.slot: str(place) for place, column in enumerate(table.columns) if column.slot is not None}
+    if len(sparse) < _MANY_COLUMNS:
+        spreadsheet.write_csv(connection, header, cells, table.source, path, for_excel=True)
+        return
+    dense = [place for place, column in enumerate(table.columns) if column.slot is None]
+    places = f"list_concat({dense}, {by_slot(sparse)})"
+    texts = f"list_concat([{', '.join(f'({cells[place]})::VARCHAR' for place in dense)}], texts)"
+    spreadsheet.write_sparse_csv(connection, header, places, texts, table.source, path)
 
 
 def write_jsonl(inventory: Inventory, selection: Selection, path: str) -> None:
     table = _table(inventory, selection)
     if selection.wide:
-        _copy(inventory, table.select([json_object(table.columns)]), path, "csv, HEADER false, QUOTE '', ESCAPE ''")
+        _copy(inventory, table.select([json_object(table.columns)]), path, f"csv, HEADER false, {spreadsheet.UNQUOTED}")
     else:
         _copy(inventory, table.select(Row._fields), path, "json")
 

@@ -17,6 +17,7 @@ _SNIFFED_BYTES = 1 << 16
 _INTEGER = re.compile(r" *[+-]?[0-9]{1,10} *")
 _BOOLEANS = ("t", "f", "true", "false")
 _JSON_SHAPES: dict[str, type] = {"meta_data": dict, "tags": list}
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 _JSON_NUL = re.compile(r"(?<!\\)(?:\\\\)*\\u0000")
 
@@ -50,7 +51,7 @@ class TsvReader:
 def _fields(line: str) -> list[str | None]:
     if _NOT_TEXT.search(line):
         raise ValueError("it is not UTF-8 text")
-    fields = [None if field in (NULL, "") else unescape(field) for field in line.split("\t")]
+    fields = [None if field in (NULL, "") else unescape(field) for field in map(_unquoted, line.split("\t"))]
     if len(fields) != len(COLUMNS):
         raise ValueError(f"it has {len(fields)} tab-separated fields, not {len(COLUMNS)}")
     if fields[:3] == list(COLUMNS)[:3]:
@@ -59,6 +60,11 @@ def _fields(line: str) -> list[str | None]:
         if field is not None and (fault := _fault(name, field)):
             raise ValueError(f"{name} {fault}")
     return fields
+
+
+def _unquoted(field: str) -> str:
+    """Openverse's text has no double quotes, so any around a field are a spreadsheet's."""
+    return field[1:-1].replace('""', '"') if _QUOTED.fullmatch(field) else field
 
 
 def _fault(name: str, field: str) -> str:
