@@ -13,7 +13,7 @@ from archiventory.containers.frames import COMPRESSIONS, GZIP, ZSTD, Compression
 from archiventory.containers.member import Member, ReadOptions
 from archiventory.containers.tars import blocks as tar
 from archiventory.containers.visit import Visit
-from archiventory.containers.zips.salvage import has_entries_before, next_entry
+from archiventory.containers.zips.salvage import has_entries_before, is_foreign, next_entry
 from identifiers import Content
 from identifiers.zips import Directory, Readable, find_directory
 from identifiers.zips.directory import END_SIGNATURE, LOCAL_SIGNATURE, TAIL_BYTES
@@ -106,7 +106,9 @@ def detect_appended(content: Content, name: str, options: ReadOptions) -> Contai
 def _unless_document(
     source: Readable, directory: Directory | None, is_document: Callable[[], bool]
 ) -> Container | None:
-    # The last directory of a cut ZIP can be that of a document stored in it.
+    # The last directory of a cut ZIP can be that of a document in it.
+    if directory and is_foreign(source, directory):
+        return Container("zip", source)
     if directory and not has_entries_before(source, directory) and is_document():
         return None
     return Container("zip", source, directory=directory)
@@ -124,11 +126,11 @@ def _streamed(source: Readable, head: bytes, promised: str) -> Container | None:
         return container(match.lastgroup or "")
     if ARC.start.match(head) and (promised == "arc" or b"\nHTTP/" in head):  # it lacks its opening record
         return container("arc")
-    if promised in _LATER_STARTS:
-        return _by_later_record(source, promised, compression) or (container(promised) if is_broken else None)
-    if is_broken:
-        return _by_later_record(source, "warc", compression) or _by_later_record(source, "arc", compression)
-    return None
+    named = [promised] if promised in _LATER_STARTS else []
+    for format in dict.fromkeys([*named, "warc", "arc"] if is_broken else named):
+        if found := _by_later_record(source, format, compression):
+            return found
+    return container(promised) if named and is_broken else None
 
 
 def _by_later_record(source: Readable, format: str, known: Compression | None) -> Container | None:

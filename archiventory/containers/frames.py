@@ -19,6 +19,8 @@ _DICTIONARY_FRAME = b"\x5d\x2a\x4d\x18"
 _LONGEST_DICTIONARY = 32 << 20
 _ZSTD_CHECKSUM = 4
 _RECORD_START_BYTES = 4096
+_SHORTEST_FRAME = 100
+"""Of a record. Where broken frames lie closer than this for long, they are only bytes that look like frames."""
 
 
 class Compression(NamedTuple):
@@ -145,9 +147,8 @@ class Frames:
 
     def _next_good_frame(self, resume: int, starts_record: Callable[[bytes], object]) -> int:
         magic = self._compression.starts[0]
-        for at in occurrences(self._source, re.compile(re.escape(magic)), resume, self._end):
-            if at < resume:
-                continue
+        pattern = re.compile(re.escape(magic))
+        while (at := next(occurrences(self._source, pattern, resume, self._end), None)) is not None:
             frame = self._frame(at)
             if starts_record(frame.read()) or not frame.finished:
                 return at
@@ -159,8 +160,10 @@ class Frames:
 
     def _resume_at(self, broken: Unpacking, start: int) -> int:
         """A broken frame may have run over good ones, so look at its bytes again, as long as time stays linear."""
-        self._wasted += broken.at - start
-        return start + 1 if self._wasted < 4 * broken.at + 4 * CHUNK_BYTES else max(start + 1, broken.at)
+        self._wasted += max(broken.at - start, 4 * _SHORTEST_FRAME)
+        if self._wasted < 4 * broken.at + 4 * CHUNK_BYTES:
+            return start + 1
+        return max(start + _SHORTEST_FRAME, broken.at)
 
     def _trouble(self, frame: Unpacking, start: int, end: int) -> Finding:
         name = self._compression.name

@@ -1,3 +1,6 @@
+import struct
+import zlib
+
 import py7zr
 import pytest
 
@@ -51,6 +54,21 @@ def test_damage_keeps_the_entries_before_it():
     assert outcome.bodies[0] == FILES["a.txt"]
     assert outcome.members[1].notes[0][0] == "error"
     assert len(outcome.members) == len(FILES)
+
+
+@pytest.mark.parametrize(
+    ("start", "things"),
+    [
+        (b"\1\4\7\x0b%b", "blocks"),
+        (b"\1\4\7\x0b\1\0%b", "coders"),
+        (b"\1\4\6\0%b", "streams"),
+        (b"\1\5%b", "entries"),
+    ],
+)
+def test_counts_that_would_fill_the_memory_are_refused(start, things):
+    header = start % (b"\xff" + struct.pack("<Q", 9_000_000)) + bytes(9_000_000)
+    data = b"7z\xbc\xaf\x27\x1c" + struct.pack("<6xQQI", 0, len(header), zlib.crc32(header)) + header
+    assert f"too many {things}" in Outcome("a.7z", data).errors[0]
 
 
 def test_a_cut_file_has_no_header():

@@ -96,3 +96,21 @@ def test_limits():
     data = tar_of({"big": bytes(3000), "n" * 3000: b"1", "last": b"2"})
     outcome = Outcome("t", data, limits=Limits(member_bytes=2000, header_bytes=2000))
     assert (outcome.files, len(outcome.errors)) == ({"n" * 100: b"1", "last": b"2"}, 2)
+
+
+def entry_of(kind, size, data=b""):
+    entry = tarfile.TarInfo("odd")
+    entry.type, entry.size = kind, size
+    return entry.tobuf(tarfile.PAX_FORMAT) + data + bytes(-len(data) % 512)
+
+
+def test_a_file_that_starts_in_another_volume_is_not_taken_for_whole():
+    outcome = Outcome("a.tar", entry_of(b"M", 3, b"end") + tar_of({"next": b"x"}))
+    assert (outcome.bodies, outcome.facts[0]["truncated"]) == ([b"end", b"x"], "cut")
+    assert outcome.errors == ["the entry's start is in another volume, at byte 0"]
+
+
+@pytest.mark.parametrize("data", [b"own", b""])
+def test_a_hard_link_with_a_size_may_or_may_not_have_the_bytes(data):
+    outcome = Outcome("a.tar", entry_of(tarfile.LNKTYPE, 3, data) + tar_of({"next": b"x"}))
+    assert (outcome.bodies, outcome.errors) == ([data, b"x"] if data else [b"x"], [])

@@ -13,10 +13,11 @@ _LINE = (
     rb"(?=([^\n]{0,4096}+)\n)(?:[^\n]* )?(\d{1,18}) {0,8}\r?\n"
 )
 _KNOWN_SCHEME = rb"(?=(?i:https?|ftp|dns|whois|filedesc):)"
-_ANY_SCHEME = rb"(?=[a-zA-Z][a-zA-Z0-9+.-]{0,31}:)"
-# In the middle of a line, `ttp:` is a length that is wrong and not a scheme.
+# `ttp:` is no scheme: a length is wrong, or a gzip member starts in the middle of a line.
+_ANY_SCHEME = rb"(?!t{0,2}ps?:|n?s:)(?=[a-zA-Z][a-zA-Z0-9+.-]{0,31}:)"
 _START = re.compile(rb"(?:%b|(?<![^\n])%b)%b" % (_KNOWN_SCHEME, _ANY_SCHEME, _LINE))
 _LATER_START = re.compile(rb"(?<![^\n\0])" + _ANY_SCHEME + _LINE)
+_CUT_START = re.compile(rb"(?:ht{0,2}|https?|%b[^\n\0]{1,16384})\Z" % _KNOWN_SCHEME)
 
 
 def _read_header(cursor: Cursor, visit: Visit) -> Header:
@@ -33,4 +34,4 @@ def _read_header(cursor: Cursor, visit: Visit) -> Header:
     return Header("warcinfo" if url.startswith(b"filedesc:") else "response", int(length), url, date, content_type)
 
 
-ARC = Dialect(_START, _LATER_START, b"\n", _read_header)
+ARC = Dialect(_START, _LATER_START, _CUT_START, b"\n", _read_header)

@@ -40,7 +40,6 @@ class Body:
         for coding in codings[: -_MOST_CODINGS - 1 : -1]:
             if coding not in _NO_CODING and not self._decode(coding):
                 self._warn(f"the HTTP header claims {coding} encoding, but the body is not read as that")
-                break
         if length is not None and content.size < length and not codings and not is_truncated:
             self.truncated = "short body"
             self._warn(f"the HTTP body has {content.size} of the {length} bytes that its header claims")

@@ -64,6 +64,8 @@ class Capture(msgspec.Struct, gc=False):
             notes.append(warning(self.where, "the record has no valid date"))
         key = f"{digits}/{url or text(header.record_id).strip('<>')}"
         if header.type == "revisit":
+            if self._is_damaged():  # its digest cannot be trusted
+                return Member(key, None, tuple(notes))
             return Member(key, None, (("revisit", text(header.payload_digest) or "-"), *notes))
         if not url and header.type in MEMBER_TYPES:
             notes.append(warning(self.where, "the record has no target URI"))
@@ -73,10 +75,13 @@ class Capture(msgspec.Struct, gc=False):
             content = self._payload(visit)
         except TooBig as refusal:
             return Member(key, None, (*notes, error(self.where, refusal)))
-        if not content.size and self.facts.get("truncated") in ("cut", "damaged"):
+        if not content.size and self._is_damaged():
             return Member(key, None, tuple(notes))
         record_type = "" if header.type in MEMBER_TYPES else header.type
         return Member(key, Payload(content, url, True, self.facts, record_type), tuple(notes))
+
+    def _is_damaged(self) -> bool:
+        return self.facts.get("truncated") in ("cut", "damaged")
 
     def _payload(self, visit: Visit) -> Content:
         header, response, content, facts = self.header, self.response, self.body, self.facts

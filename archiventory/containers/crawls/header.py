@@ -34,6 +34,8 @@ class Dialect(NamedTuple):
     """Matches where a record starts."""
     later_start: re.Pattern[bytes]
     """Finds a record among other bytes."""
+    cut_start: re.Pattern[bytes]
+    """Matches the first line of a record, where the bytes end inside it."""
     trailer: bytes
     read_header: Callable[[Cursor, Visit], Header]
     """Always moves on, also when it raises Damage."""

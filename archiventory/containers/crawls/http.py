@@ -12,6 +12,8 @@ _STATUS_LINE = re.compile(rb"[\r\n \t]{0,8}(?:(?i:HTTP)(?:/[\d.]{1,5}|(?= \d{3}\
 _STATUS_BYTES = 64
 _MOST_INTERIM = 8
 _FIELDS = fields_pattern("Content-Type", "Content-Length", "Content-Encoding", "Transfer-Encoding")
+# These may come on several lines, which count as one list.
+_LISTS = [re.compile(rb"(?i)\n%b-Encoding[ \t]*:(.*(?:\n[ \t].*)*)" % name) for name in (b"Content", b"Transfer")]
 
 
 class Response(msgspec.Struct, gc=False):
@@ -41,6 +43,8 @@ def read_response(cursor: Cursor, size: int, visit: Visit) -> Response | None:
         match = _FIELDS.match(head, status_end)
         assert match
         content_type, length, *encodings = match.groups(b"")
+        if any(encodings) and head.lower().count(b"-encoding") > 1:
+            encodings = [b",".join(field.findall(head)) for field in _LISTS]
         response = Response(raw, bool(end), (line[1] or b"").decode(), content_type, number(length), *encodings)
         if not response.status.startswith("1"):  # or else it is an interim response, and the real one follows
             break

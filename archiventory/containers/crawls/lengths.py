@@ -35,10 +35,12 @@ class Block:
         if self._body_size is None:
             return None
         length = self._head_size + self._body_size
-        if length == self._declared or not self._go(self._head_size) or self._cursor.peek(2) != b"\r\n":
+        if not self._go(self._head_size) or self._cursor.peek(2) != b"\r\n":
             return length
-        is_longer = length + 2 == self._declared or (
-            self._closes(length + 2) and (self._has_trailer(length + 2) or not self._closes(length))
+        if length + 2 == self._declared and self._is_reached:
+            return self._declared
+        is_longer = self._closes(length + 2) and (
+            not self._closes(length) or (length != self._declared and self._has_trailer(length + 2))
         )
         return length + 2 if is_longer else length
 
@@ -127,4 +129,5 @@ class Block:
         cursor.fill(2 * LOOKAHEAD_BYTES)
         breaks = _LINE_BREAKS.match(cursor.buffer, cursor.at, cursor.at + LOOKAHEAD_BYTES)
         assert breaks
-        return breaks.end() == len(cursor.buffer) or bool(self._dialect.start.match(cursor.buffer, breaks.end()))
+        buffer, at, dialect = cursor.buffer, breaks.end(), self._dialect
+        return bool(at == len(buffer) or dialect.start.match(buffer, at) or dialect.cut_start.match(buffer, at))

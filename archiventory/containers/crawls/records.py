@@ -131,13 +131,15 @@ class _Records:
             capture.notes.append(error(capture.where, damage))
             return
         cursor.search(_NOT_BLANK)
-        if not is_whole:
-            capture.facts["truncated"] = "cut" if length < header.length else "damaged"
-            capture.notes.append(
-                error(capture.where, f"the record has {length} of the {header.length} bytes that it claims")
-            )
-        elif length != header.length:
-            capture.notes.append(warning(capture.where, f"the record claims {header.length} bytes but has {length}"))
+        claimed, where = header.length, capture.where
+        if not is_whole and length < claimed:
+            capture.facts["truncated"] = "cut"
+            capture.notes.append(error(where, f"the record has {length} of the {claimed} bytes that it claims"))
+        elif not is_whole:
+            capture.facts["truncated"] = "damaged"
+            capture.notes.append(error(where, f"the record's end is unclear: it claims {claimed} bytes, not {length}"))
+        elif length != claimed:
+            capture.notes.append(warning(where, f"the record claims {claimed} bytes but has {length}"))
 
     def _check_digest(self, capture: Capture) -> None:
         """Where compression has a checksum, that is enough, and far cheaper."""
@@ -162,6 +164,8 @@ class _Records:
         if not cursor.search(_NOT_PADDING):
             self._visit.note(warning(cursor.where(start), "padding follows the last record"))
             return False
+        is_cut = self._dialect.cut_start.match(cursor.buffer, cursor.at)
         found = cursor.search(self._dialect.later_start)
-        self._visit.note(error(cursor.where(start), f"{cursor.position - start} bytes that are no record are skipped"))
+        skipped = f"{cursor.position - start} bytes that are no record are skipped"
+        self._visit.note(error(cursor.where(start), "a record's header is cut short" if is_cut else skipped))
         return found

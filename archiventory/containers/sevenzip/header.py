@@ -15,7 +15,9 @@ _PACK_INFO, _UNPACK_INFO, _SUBSTREAMS, _SIZE, _CRC, _FOLDER, _UNPACK_SIZE, _STRE
 _EMPTY_STREAM, _EMPTY_FILE, _ANTI, _NAME = range(14, 18)
 _MODIFIED, ENCODED_HEADER = 20, 23
 _MOST_CODERS = 64
-_UTF16_NAME = re.compile(rb"((?:[^\0].|\0[^\0])*+)\0\0", re.DOTALL)
+# A few bytes of header can expand to any count, and each thing counted takes memory.
+_MOST_ENTRIES, _MOST_BLOCKS, _MOST_CHAINS = 8_000_000, 2_000_000, 4096
+_UTF16_NAME = re.compile(rb"((?:[^\0].|\0[^\0]){0,32767}+)\0\0", re.DOTALL)
 NO_CRC = -1
 
 
@@ -71,9 +73,11 @@ class Parser:
             raise Damage("the header holds an impossible number")
         return value
 
-    def _count(self) -> int:
+    def _count(self, most: int, things: str) -> int:
         if (count := self.number()) > len(self._data):
-            raise Damage("the header counts more things than it holds")
+            raise Damage(f"the header counts more {things} than it holds")
+        if count > most:
+            raise Damage(f"the header counts too many {things}")
         return count
 
     def _next_is(self, wanted: int) -> bool:
@@ -97,11 +101,11 @@ class Parser:
         return iter(array("q", (NO_CRC if crc is None else crc for crc in self.optional_numbers(count, 4))))
 
     def read_streams(self) -> None:
-        at, packed = 0, list[int]()
+        at, packed = 0, array("q")
         if self._next_is(_PACK_INFO):
-            at, count = self.number(), self._count()
+            at, count = self.number(), self._count(_MOST_ENTRIES, "streams")
             self._expect(_SIZE)
-            packed = [self.number() for _ in range(count)]
+            packed = array("q", (self.number() for _ in range(count)))
             self._crcs(count)
             self._expect(_END)
         if self._next_is(_UNPACK_INFO):
@@ -118,12 +122,14 @@ class Parser:
 
     def _read_folders(self) -> None:
         self._expect(_FOLDER)
-        count = self._count()
+        count = self._count(_MOST_BLOCKS, "blocks")
         self._expect(0)
         chains: dict[object, tuple[tuple[Coder, int], ...]] = {}
         for _ in range(count):
             self.folders.append(folder := self._folder())
             folder.chain = chains.setdefault(folder.chain, folder.chain)  # a million folders share a few
+            if len(chains) > _MOST_CHAINS:
+                raise Damage("the header counts too many sets of coders")
         self._expect(_UNPACK_SIZE)
         for folder in self.folders:
             folder.sizes = tuple(self.number() for _ in range(folder.outputs))
@@ -133,7 +139,7 @@ class Parser:
 
     def _folder(self) -> Folder:
         coders, inputs, outputs = [], 0, 0
-        for _ in range(self._count()):
+        for _ in range(self._count(_MOST_CODERS, "coders")):
             flags = self.take(1)[0]
             method = self.take(flags & 0x0F)
             inputs += self.number() if flags & 0x10 else 1
@@ -154,8 +160,10 @@ class Parser:
 
     def _read_substreams(self) -> None:
         if self._next_is(_STREAM_COUNT):
+            room = _MOST_ENTRIES
             for folder in self.folders:
-                folder.entries = self._count()
+                folder.entries = self._count(room, "entries")
+                room -= folder.entries
         self._next_is(_SIZE)
         for folder in (folder for folder in self.folders if folder.entries):
             sizes = array("q", (self.number() for _ in range(folder.entries - 1)))
@@ -177,10 +185,11 @@ class Parser:
         if self._next_is(_END):
             return iter(())
         self._expect(_FILES)
-        return _files(self._count(), self._properties())
+        return _files(self._count(_MOST_ENTRIES, "entries"), self._properties())
 
     def _properties(self) -> dict[int, bytes]:
-        return {kind: self.take(self.number()) for kind in iter(self.number, _END)}
+        found = ((kind, self.take(self.number())) for kind in iter(self.number, _END))
+        return {kind: value for kind, value in found if kind <= _MODIFIED}
 
 
 def _files(count: int, properties: dict[int, bytes]) -> Iterator[File]:

@@ -71,6 +71,8 @@ def _read_entry(visit: Visit, cursor: Cursor, start: int) -> Member | None:
     header, fields = _read_headers(visit, cursor)
     kind, name = header[156:157], _name(header, fields)
     size = 0 if kind in _WITHOUT_DATA else number(fields.get(b"size", header[124:136]), b"size" in fields)
+    if kind == b"1" and header.startswith(b"ustar\0", SIGNATURE_OFFSET) and _has_link_data(header, cursor):
+        kind, size = b"0", number(header[124:136])
     facts = {}
     if date := _date(header, fields):
         facts["date"] = date
@@ -85,8 +87,17 @@ def _read_entry(visit: Visit, cursor: Cursor, start: int) -> Member | None:
     elif kind not in _NO_FILES and (size or not name.endswith("/")):
         chunks = filled_out(sparse, cursor, end) if sparse else _data(cursor, end)
         member = visit.entry(name, sparse.size if sparse else size, chunks, facts, where)
+        if kind == b"M":
+            facts["truncated"] = "cut"
+            member.notes += (error(where, "the entry's start is in another volume"),)
     cursor.skip(max(0, end - cursor.position) + -size % BLOCK)
     return member
+
+
+def _has_link_data(header: bytes, cursor: Cursor) -> bool:
+    """pax lets a hard link bring its bytes, but old writers give a size without them."""
+    following = cursor.peek(BLOCK)
+    return bool(header[124:136].strip(b"0 \0") and following.strip(b"\0")) and not is_header(following)
 
 
 def _read_headers(visit: Visit, cursor: Cursor) -> tuple[bytes, dict[bytes, bytes]]:

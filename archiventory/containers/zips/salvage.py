@@ -34,6 +34,15 @@ def has_entries_before(source: Readable, directory: Directory) -> bool:
     return directory.has_prefix and next_entry(source, 0, directory.shift) is not None
 
 
+def is_foreign(source: Readable, directory: Directory) -> bool:
+    """Whether the directory is that of a ZIP inside a cut one, where Deflate left it bare but moved its entries."""
+    first = next(iter(directory), None) if directory.shift or directory.zip_end < source.size else None
+    if first is None or not local_entry(source, 0):
+        return False
+    headers = (local_entry(source, at) for at in (first.offset, first.offset - directory.shift) if at >= 0)
+    return not any(header and (header.name == first.name or header.crc == first.crc != 0) for header in headers)
+
+
 class LocalWalk:
     def __init__(self, source: Readable, visit: Visit) -> None:
         self._source, self._visit = source, visit
