@@ -4,12 +4,16 @@ import contextlib
 import re
 import tempfile
 from collections.abc import Collection, Iterable, Iterator
+from gzip import BadGzipFile
 from typing import IO, cast
 
+from isal.igzip_lib import IsalError
+
+from archiventory.errors import ArchiventoryError
 from archiventory.inputs import container_of
 from archiventory.inventory.manifest import inside
 from archiventory.rows import escape
-from archiventory.storage import is_remote, store_for
+from archiventory.storage import is_remote, public_uri, store_for
 from archiventory.storage.local import local_path
 
 PART = re.compile(r"part-(\d+)(\.gz)?")
@@ -43,7 +47,10 @@ class PartDraft:
 
 def read_part(folder: str, name: str) -> Iterator[bytes]:
     with store_for(folder).open(inside(folder, name)) as stream:
-        yield from _gzip(stream, "rb") if name.endswith(".gz") else stream
+        try:
+            yield from _gzip(stream, "rb") if name.endswith(".gz") else stream
+        except (EOFError, BadGzipFile, IsalError) as error:
+            raise ArchiventoryError(f"{inside(public_uri(folder), name)} is damaged: {error}") from error
 
 
 def without(lines: Iterable[bytes], names: Collection[str]) -> Iterator[bytes]:

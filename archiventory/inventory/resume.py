@@ -8,9 +8,7 @@ from archiventory.errors import UsageError
 from archiventory.inputs import Source
 from archiventory.inputs.names import settle_names
 from archiventory.inventory.manifest import LedgerEntry, Manifest
-from archiventory.storage import NotFound, StorageError, store_for
-
-STILL_BEING_WRITTEN = ".open"
+from archiventory.inventory.moves import STILL_BEING_WRITTEN, locate
 
 
 def check_same_answers(saved: Manifest, now: Manifest) -> None:
@@ -22,6 +20,12 @@ def check_same_answers(saved: Manifest, now: Manifest) -> None:
                 f"cannot resume: {key} was {before.get(key, 'not set')} and is now {after.get(key, 'not set')}. "
                 "Use the same tools, signatures and settings, or a new folder"
             )
+
+
+def raises_a_limit(saved: Manifest, now: Manifest) -> bool:
+    """Then what ended in an error may now be read."""
+    before = saved.settings.get("limits", {})
+    return any(value > before.get(key, value) for key, value in now.settings.get("limits", {}).items())
 
 
 def _what_shapes_rows(manifest: Manifest) -> dict[str, Any]:
@@ -47,12 +51,10 @@ class Backlog:
     """Done before, but out of reach now."""
 
 
-def backlog(sources: Sequence[Source], ledger: Sequence[LedgerEntry]) -> Backlog:
+def backlog(sources: Sequence[Source], ledger: Sequence[LedgerEntry], *, retry_errors: bool) -> Backlog:
     """Name the sources, find those to scan, and mark the entries of vanished inputs as missing."""
     paths = {source.path for source in sources if not source.missing}
-    for entry in ledger:
-        entry.missing = entry.path not in paths and _has_vanished(entry.path)
-    _follow_moves(sources, ledger)
+    locate(ledger, sources)
     settle_names(sources, {entry.path: entry.name for entry in ledger})
 
     by_name = {entry.name: entry for entry in ledger}
@@ -69,7 +71,7 @@ def backlog(sources: Sequence[Source], ledger: Sequence[LedgerEntry]) -> Backlog
         done = by_name.get(source.name)
         if done and done.part and done.size is not None and source.size is None:
             work.unchecked += not source.missing
-        elif done and done.state != "retry" and (done.size, done.modified) == (source.size, source.modified):
+        elif done and _is_current(done, source) and not (retry_errors and done.errors):
             work.unchanged += 1
         else:
             work.sources.append(source)
@@ -77,20 +79,5 @@ def backlog(sources: Sequence[Source], ledger: Sequence[LedgerEntry]) -> Backlog
     return work
 
 
-def _has_vanished(path: str) -> bool:
-    try:
-        store_for(path).stat(path)
-    except StorageError as error:
-        return isinstance(error, NotFound)
-    return False
-
-
-def _follow_moves(sources: Sequence[Source], ledger: Sequence[LedgerEntry]) -> None:
-    """A collection that was moved, or mounted elsewhere, is the same collection."""
-    vanished = {(entry.name, entry.size, entry.modified): entry for entry in ledger if entry.missing}
-    listed = {entry.path for entry in ledger}
-    for source in sources if vanished else ():
-        key = (source.name, source.size, source.modified)
-        if key in vanished and not source.missing and source.path not in listed:
-            entry = vanished.pop(key)
-            entry.path, entry.missing = source.path, False
+def _is_current(done: LedgerEntry, source: Source) -> bool:
+    return done.state != "retry" and (done.size, done.modified) == (source.size, source.modified)

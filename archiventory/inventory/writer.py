@@ -21,7 +21,7 @@ from archiventory.inputs import Source
 from archiventory.inventory import manifest as files
 from archiventory.inventory.manifest import LedgerEntry, Manifest, State, inside
 from archiventory.inventory.parts import PART, PartDraft, read_part, scratch_folder, without
-from archiventory.inventory.resume import Backlog, backlog, check_same_answers
+from archiventory.inventory.resume import Backlog, backlog, check_same_answers, raises_a_limit
 from archiventory.scanning.results import Chunk, End, Tally
 from archiventory.storage import NotFound, public_uri, store_for
 from archiventory.storage.local import UNFINISHED_PREFIX
@@ -85,11 +85,11 @@ class InventoryWriter:
         self._lock()
         names = self._check_folder()
         is_new = files.MANIFEST not in names
-        if not is_new:
-            check_same_answers(files.read_manifest(self.folder), manifest)
+        saved = manifest if is_new else files.read_manifest(self.folder)
+        check_same_answers(saved, manifest)
         ledger = [] if is_new else files.read_ledger(self.folder)
         listed = {entry.part for entry in ledger if entry.part}
-        work = backlog(sources, ledger)
+        work = backlog(sources, ledger, retry_errors=raises_a_limit(saved, manifest))
         for entry in ledger:
             if entry.part and entry.part not in names:
                 raise ArchiventoryError(f"cannot resume: {inside(public_uri(self.folder), entry.part)} is gone")
@@ -104,7 +104,9 @@ class InventoryWriter:
         self._delete(outdated)
         if is_new:
             files.write(self.folder, files.FORMATS, msgspec.json.encode(formats))
-            files.write_manifest(self.folder, manifest)
+        if is_new or saved.settings.get("limits") != manifest.settings.get("limits"):
+            saved.settings["limits"] = manifest.settings.get("limits", {})
+            files.write_manifest(self.folder, saved)
         return work
 
     def add(self, chunk: Chunk) -> None:
@@ -189,8 +191,11 @@ class InventoryWriter:
 
     def _lock(self) -> None:
         if local := scratch_folder(self.folder):
-            os.makedirs(local, exist_ok=True)
-            descriptor = os.open(local, os.O_RDONLY)
+            try:
+                os.makedirs(local, exist_ok=True)
+                descriptor = os.open(local, os.O_RDONLY)
+            except OSError as error:
+                raise ArchiventoryError(f"cannot make the folder {self.folder}: {error.strerror}") from error
             self._held.callback(os.close, descriptor)
             try:
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

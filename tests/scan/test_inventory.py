@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 import resource
@@ -7,7 +8,9 @@ import sys
 
 import pytest
 
+from archiventory.errors import ArchiventoryError
 from archiventory.inventory.manifest import read_formats, read_ledger, read_manifest
+from archiventory.inventory.parts import read_part
 from tests.command import archiventory, scan_rows
 from tests.scan.helpers import SAMPLES, identifiers, make_zip, saved_rows
 
@@ -89,6 +92,23 @@ def test_a_saved_name_never_changes_and_what_was_out_of_reach_is_tried_again(tmp
     namesake = make_zip(tmp_path / "3" / "a.zip", ["x"])
     archiventory(*QUICK, "-o", out, "--resume", first, make_zip(second, ["x"]), namesake)
     assert identifiers(saved_rows(out)) == [f"{namesake}/x", "a.zip/x", "b.zip/x"]
+
+
+def test_a_raised_limit_reads_again_what_had_errors(tmp_path):
+    folder, out, settings = tmp_path / "in", tmp_path / "out", tmp_path / "s.toml"
+    make_zip(folder / "a.zip", ["x"])
+    make_zip(folder / "b.zip", ["too long"])
+    settings.write_text("limits.member_bytes = 4")
+    archiventory(*QUICK, "-s", settings, "-o", out, folder, status=3)
+    assert b"unchanged: 1 input" in archiventory(*QUICK, "-o", out, "--resume", folder).stderr
+    assert [row.property for row in saved_rows(out)] == ["sha1", "sha1"]
+    assert read_manifest(str(out)).settings["limits"]["member_bytes"] > 4
+
+
+def test_a_cut_part_is_named(tmp_path):
+    (tmp_path / "part-00000.gz").write_bytes(gzip.compress(b"rows\n")[:-9])
+    with pytest.raises(ArchiventoryError, match=r"part-00000\.gz is damaged"):
+        list(read_part(str(tmp_path), "part-00000.gz"))
 
 
 @pytest.mark.parametrize("is_update", [False, True])
