@@ -7,7 +7,7 @@ import pkgutil
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TextIO
 
-from archiventory.errors import UsageError
+from archiventory.errors import ArchiventoryError, UsageError
 from archiventory.inputs import container_of
 from archiventory.rows import Row, escape, parse, spreadsheet_text
 from archiventory.scanning.results import Chunk
@@ -45,10 +45,17 @@ def choose_writer(format_name: str | None, syntax: Output) -> Writer:
     if format_name or not syntax.writer:
         return separated_by(syntax.separator)
     try:
-        writer: Writer = pkgutil.resolve_name(syntax.writer)
+        own: Writer = pkgutil.resolve_name(syntax.writer)
     except Exception as error:
         raise UsageError(f"cannot import the writer {syntax.writer}: {type(error).__name__}: {error}") from error
-    return writer
+
+    def write(rows: Sequence[Row], out: TextIO) -> None:
+        try:
+            own(rows, out)
+        except Exception as error:
+            raise ArchiventoryError(f"the writer {syntax.writer} failed: {type(error).__name__}: {error}") from error
+
+    return write
 
 
 class RowPrinter:

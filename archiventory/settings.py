@@ -1,6 +1,5 @@
 """The settings of a run: what the TOML file holds, and what the command line changes in it."""
 
-import codecs
 import os
 import string
 import tomllib
@@ -14,7 +13,7 @@ from archiventory.textfile import read_text
 DEFAULT_TOOLS = ("droid", "tika", "unixfile")
 INVENTORY_TOOLS = ("record", "hash")
 
-Positive = Annotated[int, msgspec.Meta(gt=0)]
+Positive = Annotated[int, msgspec.Meta(gt=0, le=1 << 60)]
 
 
 class _Table(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
@@ -44,6 +43,9 @@ class Output(_Table, frozen=True):
         for _, field, _, _ in string.Formatter().parse(self.identifier):
             if field not in (None, "container", "key"):
                 raise ValueError(f"identifier may use {{container}} and {{key}}, not {{{field}}}")
+        self.identifier.format(container="", key="")  # refuses a wrong format such as {key:d}
+        if "\n" in self.separator or "\r" in self.separator:
+            raise ValueError("separator may not hold a line break")
 
 
 class Sidecar(_Table, frozen=True):
@@ -68,8 +70,8 @@ class Settings(_Table, frozen=True):
 
     def __post_init__(self) -> None:
         try:
-            codecs.lookup(self.zip_code_page)
-        except LookupError:
+            b"a\x80b".decode(self.zip_code_page, "surrogateescape")
+        except (LookupError, UnicodeError):
             raise ValueError(f"there is no code page {self.zip_code_page!r}") from None
 
     def with_options(self, tool: str, **options: Any) -> "Settings":
