@@ -40,15 +40,15 @@ def site_constants(table: Mapping[str, Any], assignments: Iterable[str]) -> dict
     """The settings' constants, and over them each KEY=VALUE, whose value is JSON or else plain text."""
     constants = dict(_flattened(table))
     for assignment in assignments:
-        key, equals, text = assignment.partition("=")
+        key, equals, text = map(str.strip, assignment.partition("="))
         if not equals:
             raise UsageError(f"--set {assignment}: write KEY=VALUE, as in core.runs=[1]")
         try:
-            constants[key.strip()] = msgspec.json.decode(clean(text))
+            constants[key] = msgspec.json.decode(clean(text))
         except msgspec.DecodeError as error:
-            if text.lstrip().startswith(("[", "{", '"')):
+            if text.startswith(("[", "{", '"')):
                 raise UsageError(f"--set {assignment}: {error}; put text in double quotes") from error
-            constants[key.strip()] = clean(text)
+            constants[key] = clean(text)
     for key in constants:
         if not _KEY.fullmatch(key):
             raise UsageError(f"MetaCat would refuse the key {key!r}: it needs words joined by dots, as in core.runs")

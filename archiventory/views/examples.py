@@ -5,9 +5,9 @@ import re
 from archiventory.storage import public_uri
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]{1,30}://.*", re.DOTALL)
-_INNER_USER = re.compile(r"(?<=://)[^/?#\s]*@")
+_INNER_USER = re.compile(r"(?<=://)[^/?#\s]*@|(?<=%3A%2F%2F)(?:(?!%2F)[^/?#\s])*%40", re.IGNORECASE)
 # A query, or a session in the path. In an identifier nothing marks its end, so all that follows goes too.
-_QUERY = re.compile(r"(\?|;(?=[\w.-]+=)).*", re.DOTALL)
+_QUERY = re.compile(r"(\?|(?:;|%3F)(?=[\w.-]+(?:=|%3D))).*", re.DOTALL | re.IGNORECASE)
 # A capture's URL need not have slashes (dns:, mailto:), and a fragment can hold a token.
 _OTHER_QUERY = re.compile(r"(/\d{14}/[^?]*\?|://[^#]*#(?=.*=)).+", re.DOTALL)
 

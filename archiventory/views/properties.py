@@ -7,6 +7,7 @@ from archiventory.errors import UsageError
 from archiventory.inventory.relation import Inventory
 from archiventory.inventory.relation.members import LISTS, SINGLES
 from archiventory.inventory.relation.sql import literal, quoted
+from archiventory.views.names import bare_name, suggestion
 
 PRONOM_TOOLS = ("droid", "siegfried", "fido")
 
@@ -44,8 +45,10 @@ class Property(NamedTuple):
         return quoted(self.key) if self.key in SINGLES else f"{self.all_values}[1]"
 
     def is_named_by(self, name: str) -> bool:
-        """`exif`, `exif.GPS`, `GPS`, `exif.GPS.latitude` and `GPS.latitude` all name the last."""
-        return any(f"{text}.".casefold().startswith(f"{name}.".casefold()) for text in (self.key, self.name))
+        """`exif`, `exif.GPS`, `GPS`, `exif.GPS.latitude` and `GPS.latitude` all name the last, as does its column."""
+        return bare_name(name) == bare_name(self.key) or any(
+            f"{text}.".casefold().startswith(f"{name}.".casefold()) for text in (self.key, self.name)
+        )
 
 
 def properties_of(inventory: Inventory) -> list[Property]:
@@ -82,7 +85,8 @@ def named(properties: Sequence[Property], names: Sequence[str], option: str) -> 
     """Those that any of the names picks; all of them if there is no name."""
     for name in names:
         if properties and not any(found.is_named_by(name) for found in properties):
-            raise UsageError(f"{option}: this inventory has no tool or property {name!r}; `describe` lists what it has")
+            hint = suggestion(name, [found.key for found in properties]) or "`describe` lists what it has"
+            raise UsageError(f"{option}: this inventory has no tool or property {name!r}; {hint}")
     return [found for found in properties if not names or any(map(found.is_named_by, names))]
 
 

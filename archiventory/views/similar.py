@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache
 
@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from archiventory.errors import UsageError
 from archiventory.inventory.relation import Inventory
 from archiventory.rows import clean
+from archiventory.views.names import suggestion
 from archiventory.views.similarity_rules import Rule, tag_key
 
 _BATCH = 50_000
@@ -55,18 +56,13 @@ def _match(identifier: str, distances: _Distances, rules: Sequence[Rule]) -> dic
     return {"identifier": identifier, "passing": len(distances), "distance": round(shares, 6), "passed": passed}
 
 
-def _base_tags(inventory: Inventory, base: str) -> Mapping[str, list[str]]:
-    found: Iterable[tuple[str, str]]
+def _base_tags(inventory: Inventory, base: str) -> list[tuple[str, str]]:
     if os.path.isfile(base):
-        found = _read_file(base)
-    else:
-        query = "SELECT property, value FROM rows WHERE tool = 'exif' AND identifier = ?"
-        if not (found := inventory.sql(query, [clean(base)]).fetchall()):
-            raise UsageError(f"{base} is neither a file nor the identifier of an image in {inventory.uri}")
-    tags = defaultdict(list)
-    for name, value in found:
-        tags[tag_key(name)].append(value)
-    return tags
+        return _read_file(base)
+    query = "SELECT property, value FROM rows WHERE tool = 'exif' AND identifier = ?"
+    if not (found := inventory.sql(query, [clean(base)]).fetchall()):
+        raise UsageError(f"{base} is neither a file nor the identifier of an image in {inventory.uri}")
+    return found
 
 
 def _read_file(path: str) -> list[tuple[str, str]]:
@@ -83,9 +79,10 @@ def _read_file(path: str) -> list[tuple[str, str]]:
     return [(row.property, row.value) for row in rows]
 
 
-def _base_values(rule: Rule, tags: Mapping[str, list[str]], base: str) -> list[str]:
-    if not (values := tags.get(rule.key)):
-        raise UsageError(f"{base} has no tag {rule.tag}; `archiventory identify --add exif FILE` shows a file's tags")
+def _base_values(rule: Rule, tags: Sequence[tuple[str, str]], base: str) -> list[str]:
+    if not (values := [value for name, value in tags if tag_key(name) == rule.key]):
+        hint = suggestion(rule.tag, dict(tags)) or "`archiventory identify --add exif FILE` shows a file's tags"
+        raise UsageError(f"{base} has no tag {rule.tag}; {hint}")
     if all(rule.distance(value, [value]) is None for value in values):
         raise UsageError(f"in {base}, {rule.tag} is {values[0]!r}, which is no number; compare it as a STRING")
     return values

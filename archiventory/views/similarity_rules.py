@@ -10,6 +10,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Levenshtein
 
 from archiventory.errors import UsageError
+from archiventory.views.names import bare_name
 
 _DECIMAL = r"(?:\d{1,30}(?:\.\d{1,30})?|\.\d{1,30})(?:E[+-]?\d{1,2})?"
 _RULE = re.compile(rf"(.+?)\s*:\s*(STRING|INT|LONG|FLOAT)\s*(?::\s*({_DECIMAL}(?:/\d*[1-9]\d*)?))?", re.I | re.A)
@@ -66,7 +67,7 @@ class Rule(NamedTuple):
 @cache
 def tag_key(name: str) -> str:
     """Digger leaves the punctuation out of names, so rules match without it, and in any case."""
-    key = re.sub(r"[\W_]", "", name).lower()
+    key = bare_name(name.removeprefix("exif.").removeprefix("md_"))
     return _DIGGERS_TAGS.get(key, key)
 
 

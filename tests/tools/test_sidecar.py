@@ -58,7 +58,7 @@ def test_a_sidecar_has_what_declad_and_metacat_need(tmp_path):
     (tmp_path / "s.toml").write_text(
         '[sidecar]\nnamespace = "old"\n[sidecar.constants]\ncore.runs = [9]\n"fn.tier" = "raw"\nfn.since = 2024-05-06'
     )
-    constants = ["--set", "core.runs=[1]", "--set", "fn.owner=site=a", "--set", "fn.good=true"]
+    constants = ["--set", "core.runs=[1]", "--set", "fn.owner = site=a", "--set", "fn.good=true"]
     archiventory(
         "sidecar", "run [1].jpg", "--add", "exif", "-s", "s.toml", "--namespace", "dune", *constants, cwd=tmp_path
     )

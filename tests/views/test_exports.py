@@ -98,6 +98,8 @@ def test_only_and_require(photos, run):
         ("deposit.zip/placed.png", "sha1"),
         ("deposit.zip/placed.png", "JPEG.Image Width"),
     ]
+    assert "identifier,container,kind,exif_taken\r" in run("export", photos, "--as=csv", "--wide", "--only=exif_taken")
+    assert "did you mean 'exif.Exif IFD0.Model'?" in run("export", photos, "--as", "csv", "--only", "Model", status=2)
     assert "no tool or property 'GSP'" in run("export", photos, "--as", "csv", "--only", "GSP", status=2)
     assert "--wide does not apply" in run("export", photos, "--as", "profile", "--wide", status=2)
 
@@ -152,6 +154,12 @@ def test_siegfried_csv(saved, run):
     assert found["/data/deposit.zip#mystery.dat#2"]["id"] == "UNKNOWN"
     assert "encrypted" in found["/data/deposit.zip#locked.doc"]["errors"]
     assert all(row["modified"][:4].isdigit() for row in found.values())
+
+
+def test_a_skipped_member_says_why_it_is_not_identified(tmp_path, run):
+    folder = made.save(tmp_path, [Row("deposit.zip/a", "container", "known", "0" * 40)])
+    assert records(run("export", folder, "--as", "siegfried-csv"))[0]["warning"].startswith("skipped")
+    assert "--add record" not in run("report", folder)
 
 
 def test_profile(saved, run):

@@ -38,6 +38,13 @@ def test_members_have_typed_columns(saved):
     assert [row[1] for row in (found[6], found[7], found[-1])] == ["error page", "redirect", "unread"]
 
 
+def test_a_loose_file_has_its_own_date_and_a_name_keeps_its_own_number(tmp_path):
+    names = {"Track #3": "Track #3", "take#1": "take#1", "deposit.zip/a.png#12": "a.png"}
+    rows = [row for name in names for row in made.member(name, "fmt/11")]
+    folder = made.save(tmp_path, rows, names=("Track #3", "take#1", "deposit.zip"))
+    assert table(folder, "SELECT name, year FROM members") == list(zip(names.values(), (1970, 1970, None), strict=True))
+
+
 @pytest.mark.parametrize("order", ["as scanned", "shuffled"])
 def test_cutting_into_pieces_splits_no_member(tmp_path, monkeypatch, saved, order):
     query = "SELECT identifier, container, kind, size, list_sort(puids), sha1, errors FROM members"
@@ -119,6 +126,7 @@ def test_a_missing_part_or_a_newer_format_is_refused(tmp_path, run):
     assert "part-00001 is gone" in run("describe", folder, status=1)
     (folder / manifest.MANIFEST).write_text('{"format_version": 2}')
     assert "upgrade" in run("describe", folder, status=1)
+    assert "scan INPUT -o" in run("describe", tmp_path, status=2)
     assert "there is no inventory" in run("describe", tmp_path / "typo", status=2)
 
 

@@ -53,6 +53,15 @@ def test_disagreements_mark_the_odd_one_out(report):
     assert panel.lines[1].examples == [made.AWKWARD]
 
 
+def test_an_empty_file_is_not_of_the_type_that_its_name_suggests(tmp_path):
+    rows = made.capture(2015, "a.pdf", "fmt/0", "text/html", size=0, others=("application/pdf", "inode/x-empty"))
+    with archiventory.open(made.save(tmp_path, rows)) as inventory:
+        panels = build_report(inventory).first.panels
+        assert inventory.sql("SELECT mime FROM members").fetchall() == [("inode/x-empty",)]
+    assert [line[:2] for line in cells(panels["types"])] == [["unknown or empty", 1]]
+    assert not panels["disagreements"].lines
+
+
 def test_duplicates_are_counted_within_their_scope(report):
     wasted = {found.scope.key: found.panels["duplicates"].found for found in report.scopes}
     assert wasted == {"top": Amount(2, 2000), "nested": Amount(0), "aside": Amount(0), "all": Amount(3, 3000)}
@@ -89,6 +98,8 @@ def test_what_counts_as_a_disagreement(declared, answers, odd):
         ("a.warc/20150605120000/ftp://ann:a/b@example.org/x.zip/y", "a.warc/20150605120000/ftp://example.org/x.zip/y"),
         ("cannot get http://a.org/r/https://ann:pw@b.org/;jsessionid=7", "cannot get http://a.org/r/https://b.org/;…"),
         ("a.warc/20150605120000/mailto:x?body=pw", "a.warc/20150605120000/mailto:x?…"),
+        ("http://a.org/r/http%3A%2F%2Fann%3Apw%40b.org%2F%3Fk%3Dpw", "http://a.org/r/http%3A%2F%2Fb.org%2F%3F…"),
+        ("http://a.org/wiki/Why%3F_(film)", "http://a.org/wiki/Why%3F_(film)"),
         ("http://a.org/#token=pw", "http://a.org/#…"),
         ("http://a.org/@ann/page#2", "http://a.org/@ann/page#2"),
         ("a.zip/why? me@home.txt", "a.zip/why? me@home.txt"),
@@ -101,6 +112,7 @@ def test_examples_drop_passwords_and_queries(text, shown):
 def test_the_page_holds_no_secret_and_no_markup_from_names(report):
     html = page.render_page(report).decode()
     assert "example.org/feed.xml?…" in html
+    assert "18 members, including 1 revisit, in 2 inputs" in html
     assert "hunter" not in html
     assert "<img" not in html
     assert html.count("<script>") == 1

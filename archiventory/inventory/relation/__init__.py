@@ -14,7 +14,7 @@ import msgspec
 from msgspec.structs import asdict
 
 from archiventory.cores import usable_cores
-from archiventory.errors import ArchiventoryError
+from archiventory.errors import ArchiventoryError, UsageError
 from archiventory.inventory import manifest as saved
 from archiventory.inventory.relation import members, row_files
 from archiventory.inventory.relation.sql import create_table, read_rows
@@ -57,6 +57,8 @@ class Inventory:
     def _open(self, uri: str) -> None:
         self.folder = uri if row_files.is_folder(uri) else None
         """None for a file of rows, which also has no manifest or ledger."""
+        if self.folder and not row_files.exists(saved.inside(uri, saved.MANIFEST)):
+            raise UsageError(f"{self.uri} is not a saved inventory; make one with `archiventory scan INPUT -o FOLDER`")
         self.manifest = saved.read_manifest(uri) if self.folder else None
         self.finished = not self.folder or row_files.exists(saved.inside(uri, saved.SUCCESS))
         self.ledger = saved.read_ledger(uri) if self.folder else []

@@ -112,6 +112,8 @@ def _grouping(rows: str, container: str, path: str, piece: int) -> str:
     return f"""
         COPY (
             SELECT identifier, {container} AS container, {piece << 32}::BIGINT + min(line) AS position,
+                (SELECT to_timestamp(floor(any_value(modified)))::TIMESTAMP FROM inputs WHERE name = identifier)
+                    AS modified,
                 {", ".join(columns)},
                 list({{tool: tool, property: property, value: value}}) FILTER (slot = 0) AS other
             FROM (SELECT *, (CASE {slot} ELSE 0 END)::TINYINT AS slot, row_number() OVER () AS line FROM ({rows}))

@@ -13,8 +13,9 @@ CREATE MACRO is_examined(kind) AS kind IN ('content', 'redirect', 'error page', 
 CREATE MACRO before(text, mark) AS CASE WHEN contains(text, mark) THEN split_part(text, mark, 1) ELSE text END;
 
 -- A URL's last step, which is empty for a bare host or a dns: record; or a file's name without its repeat number.
+-- "Track #3" and "take#1" have none.
 CREATE MACRO name_of(identifier, url) AS CASE
-    WHEN url IS NULL THEN regexp_replace(parse_filename(identifier, 'forward_slash'), '#\d+$', '')
+    WHEN url IS NULL THEN regexp_replace(parse_filename(identifier, 'forward_slash'), '(\S)#([2-9]|[1-9]\d+)$', '\1')
     WHEN regexp_matches(url, '^[^/]*://[^/?#]*/')
     THEN url.before('?').before('#').parse_filename('forward_slash').before(';')
     ELSE ''
@@ -41,7 +42,8 @@ WITH captures AS (
 ), named AS (
     SELECT *,
         name_of(identifier, url) AS name,
-        coalesce(TRY_CAST("record.date" AS TIMESTAMP), CASE WHEN url IS NOT NULL THEN harvested END) AS date
+        coalesce(TRY_CAST("record.date" AS TIMESTAMP), CASE WHEN url IS NOT NULL THEN harvested END, modified) AS date,
+        coalesce("record.size" = '0', values_in(other, 'droid', 'empty') IS NOT NULL) AS is_empty
     FROM addressed
 )
 SELECT *,
@@ -69,6 +71,7 @@ SELECT *,
     ) AS depth,
     year(coalesce(harvested, date))::INTEGER AS year,
     coalesce(
+        CASE WHEN is_empty THEN 'inode/x-empty' END, -- Any other answer is a guess from the name.
         known_type("droid.mime"[1]), known_type("tika.mime"), known_type("unixfile.mime"),
         [found.value FOR found IN other IF found.property = 'mime' AND known_type(found.value) IS NOT NULL][1],
         "droid.mime"[1], "tika.mime", "unixfile.mime",

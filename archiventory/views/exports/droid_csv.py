@@ -36,7 +36,7 @@ def write(inventory: Inventory, selection: Selection, path: str) -> None:
         "SIZE": "size",
         "TYPE": "CASE WHEN kind = 'input' THEN 'Container' ELSE 'File' END",
         "EXT": "extension",
-        "LAST_MODIFIED": "strftime(modified, '%Y-%m-%dT%H:%M:%S')",
+        "LAST_MODIFIED": "strftime(date, '%Y-%m-%dT%H:%M:%S')",
         "EXTENSION_MISMATCH": "is_mismatch",
         hash_column: "digest",
         "FORMAT_COUNT": "coalesce(len(matches), 0)",

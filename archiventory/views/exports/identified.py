@@ -25,8 +25,8 @@ def identified_files(
 ) -> tuple[str, Property | None]:
     """SQL from FROM on, and the first of the hashes that is present.
 
-    Beside the columns of `typed_entries` it has `matches` (a list of PRONOM formats, or NULL), `digest`, `is_mismatch`,
-    `modified` and `input` (the ledger's entry). A revisit is no file. What could not be read is there, with its error.
+    Beside the columns of `typed_entries` it has `matches` (a list of PRONOM formats, or NULL), `digest`, `is_mismatch`
+    and `input` (the ledger's entry). A revisit is no file. What could not be read is there, with its error.
     """
     present = properties_of(inventory)
     tools = {found.tool for found in present} - {"container"}
@@ -36,9 +36,7 @@ def identified_files(
     inventory.connection.execute(_ANSWERS)
     source = f"""FROM (
         SELECT e.*, matches, input, {digest.first_value if digest else "NULL::VARCHAR"} AS digest,
-            values_in(other, 'droid', 'extension_mismatch') IS NOT NULL AS is_mismatch,
-            coalesce(date, CASE WHEN identifier = container THEN to_timestamp(input.modified)::TIMESTAMP END)
-                AS modified
+            values_in(other, 'droid', 'extension_mismatch') IS NOT NULL AS is_mismatch
         FROM typed_entries AS e LEFT JOIN answers ON answer = puids LEFT JOIN inputs AS input ON input.name = container
         WHERE kind <> 'revisit' AND (kind <> 'input' OR e.errors IS NOT NULL)
             AND {having(present, selection.require)})"""

@@ -10,6 +10,7 @@ _WARNING = """concat_ws('; ',
     CASE WHEN matches IS NULL AND puids IS NOT NULL THEN 'no match' END,
     'possibilities based on extension are ' || replace(values_in(other, 'droid', 'puid_by_extension')[1], ' ', ', '),
     CASE WHEN len(matches) > 1 THEN 'multiple matches ' || array_to_string(puids, ', ') END,
+    CASE WHEN kind = 'skipped' THEN 'skipped, since its hash was known' END,
     CASE WHEN is_mismatch THEN 'extension mismatch' END,
     array_to_string(warnings, '; '))"""
 
@@ -20,8 +21,8 @@ def write(inventory: Inventory, selection: Selection, path: str) -> None:
         "filename": """coalesce(input.path, container)
             || CASE WHEN identifier <> container THEN '#' || identifier[length(container) + 2:] ELSE '' END""",
         # A blank size and hash would make Brunnhilde take all unread files for copies of each other.
-        "filesize": "CASE WHEN kind IN ('unread', 'input') THEN 0 ELSE size END",
-        "modified": f"coalesce(strftime(modified, '%Y-%m-%dT%H:%M:%SZ'), '{_NO_DATE}')",
+        "filesize": "CASE WHEN is_examined(kind) THEN size ELSE 0 END",
+        "modified": f"coalesce(strftime(date, '%Y-%m-%dT%H:%M:%SZ'), '{_NO_DATE}')",
         "errors": "array_to_string(errors, '; ')",
         **({digest.name: "digest"} if digest else {}),
         "namespace": "'pronom'",

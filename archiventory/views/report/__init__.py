@@ -22,6 +22,7 @@ def build_report(inventory: Inventory, first_scope: str | None = None) -> Report
         scanned=manifest.created[:10] if manifest else "",
         notices=inventory.notices,
         inputs=len(inventory.ledger) or next(counts.rows("SELECT count(DISTINCT container) FROM entries"))[0],
+        revisits=next(counts.rows("SELECT coalesce(sum(members), 0) FROM alike WHERE kind = 'revisit'"))[0],
         coverage=collection.coverage(counts),
         scopes=findings,
         first=next(found for found in findings if found.scope == first),

@@ -28,7 +28,7 @@ def coverage(counts: Counts) -> Panel:
         if part in found:
             counts.add(panel, cells, found[part])
     panel.summary = "Each member of the collection belongs to one of these parts."
-    if found and not counts.has_sizes:
+    if "top" in found and not counts.has_sizes:
         panel.summary += (
             " To get sizes, and to set redirects, error pages and nested files apart, scan with --add record."
         )

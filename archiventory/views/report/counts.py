@@ -38,7 +38,7 @@ class Counts:
             CREATE TABLE counted AS
             SELECT kind, {SCOPE} AS scope, CASE WHEN year BETWEEN 1900 AND 2200 THEN year END AS year,
                 puids, mime, {answers} trim(split_part("record.declared_mime", ';', 1)) AS declared,
-                coalesce(size = 0, values_in(other, 'droid', 'empty') IS NOT NULL) AS is_empty,
+                is_empty,
                 {"puids = ['fmt/0']" if self.has_puids else "mime = 'application/octet-stream'"} AS is_unknown,
                 values_in(other, 'droid', 'extension_mismatch') IS NOT NULL AS is_mismatch,
                 CASE WHEN is_unknown OR is_mismatch THEN extension_of(name_of(identifier, url)) END AS suffix,
@@ -59,7 +59,7 @@ class Counts:
             FROM typed_entries
             WHERE hash({digest}) IN (
                     SELECT hash({digest}) FROM entries WHERE {digest} IS NOT NULL GROUP BY ALL HAVING count(*) > 1)
-                AND coalesce(size > 0, values_in(other, 'droid', 'empty') IS NULL)
+                AND NOT is_empty
             GROUP BY ALL""")
 
     def rows(self, query: str) -> Iterator[tuple[Any, ...]]:

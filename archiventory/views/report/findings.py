@@ -72,7 +72,8 @@ class ScopeReader:
         first = 0 if counts.has_declared else 1
         panel = counts.new_panel("disagreements", title, [Heading(voice, "answer") for voice in voices[first:]])
         among_tools = 0
-        for declared, *answers, members, size, positions in counts.grouped(self._scope, ["declared", *self._answers]):
+        groups = counts.grouped(self._scope, ["declared", *self._answers], "NOT is_empty")
+        for declared, *answers, members, size, positions in groups:
             if parties := disputed(declared, answers):
                 texts = map(_types_text, [[declared] if declared else None, *answers])
                 cells = [Answer(text, n in parties) for n, text in enumerate(texts)]
@@ -83,7 +84,9 @@ class ScopeReader:
         if counts.has_declared and panel.groups:
             only_server = panel.found.members - among_tools
             panel.summary += f" The web server alone is at odds for {only_server:,}, and the tools for {among_tools:,}."
-        panel.summary += " Another name for the same format, a vaguer answer or no answer is not counted."
+        panel.summary += (
+            " Another name for the same format, a vaguer answer, no answer or an empty file is not counted."
+        )
         if not counts.has_sizes:
             panel.summary += " To compare the server's declared type as well, scan with --add record."
         return panel
@@ -120,7 +123,7 @@ class ScopeReader:
         panel = counts.new_panel("mismatches", title, [Heading("Extension", "code"), Heading("Content", "formats")])
         for suffix, puids, *measures in counts.grouped(self._scope, ["suffix", "puids"], "is_mismatch"):
             counts.add(panel, [_suffix_text(suffix), self._named(puids or [])], measures)
-        panel.summary = f"A wrong or missing extension was found on {self._share(panel.found)}. URLs are not judged."
+        panel.summary = f"The extension is wrong or missing for {self._share(panel.found)}. URLs are not judged."
         return panel
 
     def _duplicates(self) -> Panel:

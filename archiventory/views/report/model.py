@@ -89,6 +89,7 @@ class Report(Struct):
     scanned: str
     notices: list[str]
     inputs: int
+    revisits: int
     coverage: Panel
     scopes: list[Findings]
     first: Findings
