@@ -13,15 +13,29 @@ _NARROWEST = 12
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]], indent: str = "") -> None:
-    """Numbers are aligned right. On a terminal the widest columns are cut to fit."""
+    """Numbers are aligned right. On a terminal the widest columns are cut to fit; too many stand one below another."""
     lines = [list(map(escape, header)), *([_text(value) for value in row] for row in rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     is_number = [any(isinstance(row[n], int | float | Figure) for row in rows) for n in range(len(header))]
     if sys.stdout.isatty():
-        _shrink(widths, is_number, shutil.get_terminal_size().columns - len(indent) - len(_GAP) * (len(header) - 1))
+        room = shutil.get_terminal_size().columns - len(indent) - len(_GAP) * (len(header) - 1)
+        _shrink(widths, is_number, room)
+        if rows and sum(widths) > room:
+            _print_records(lines[0], lines[1:], indent)
+            return
     lines.insert(1, ["-" * width for width in widths])
     for line in lines:
         print(indent + _GAP.join(map(_fitted, line, widths, is_number)).rstrip())
+
+
+def _print_records(header: Sequence[str], lines: Sequence[Sequence[str]], indent: str) -> None:
+    width = max(map(cell_len, header))
+    room = max(_NARROWEST, shutil.get_terminal_size().columns - len(indent) - width - len(_GAP))
+    for line in lines:
+        print()
+        for name, text in zip(header, line, strict=True):
+            if text:
+                print(indent + (_fitted(name, width, False) + _GAP + _fitted(text, room, False)).rstrip())
 
 
 class Figure(str):

@@ -74,7 +74,7 @@ def _parse(parser: Any, stream: Any, metadata: Any, context: Any) -> Finding:
     is_pdf = isinstance(parser, _tika("parser.pdf.PDFParser"))
     try:
         parser.parse(stream, None if is_pdf else _tika("sax.BodyContentHandler")(0), metadata, context)
-    except _tika("exception.EncryptedDocumentException"):
+    except (_tika("exception.EncryptedDocumentException"), jvm.java_class("org.apache.poi.EncryptedDocumentException")):
         return "encrypted", "true"
     except jvm.java_class("java.lang.Exception") as error:
         if not _tika("exception.WriteLimitReachedException").isWriteLimitReached(error):

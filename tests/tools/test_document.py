@@ -18,6 +18,11 @@ for name, password in (("xls", None), ("locked xls", "secret")):
     book.getSummaryInformation().setAuthor("Bursary")
     book.getSummaryInformation().setApplicationName("Abacus")
     book.write(java_class("java.io.File")(name))
+# Excel 5's records BOF, FILEPASS and EOF.
+records = bytes.fromhex("090808000005050000000000" "2f00040001020304" "0a000000")
+old = java_class("org.apache.poi.poifs.filesystem.POIFSFileSystem")()
+old.createDocument(java_class("java.io.ByteArrayInputStream")(records), "Book")
+old.writeFilesystem(java_class("java.io.FileOutputStream")("locked old xls"))
 """
 OPEN, LOCKED = {"encrypted": "false"}, {"encrypted": "true"}
 EXPECTED = {
@@ -45,6 +50,7 @@ EXPECTED = {
     "locked pdf": LOCKED,
     "locked odt": LOCKED,
     "locked xls": LOCKED,
+    "locked old xls": LOCKED,
     "photo": {},
     "zip": {},
     "text": {},
@@ -67,7 +73,7 @@ def documents(tmp_path_factory):
         "photo": photo(),
         "zip": zipped({"a": "b"}),
         "text": b"A PDF begins with %PDF- and a version.",
-        **{name: (folder / name).read_bytes() for name in ("xls", "locked xls")},
+        **{name: (folder / name).read_bytes() for name in ("xls", "locked xls", "locked old xls")},
     }
     return scanned(folder, members, "document")
 

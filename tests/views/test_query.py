@@ -24,6 +24,14 @@ def test_a_terminal_gets_a_table_that_fits(saved, run, monkeypatch):
     ]
 
 
+def test_columns_that_do_not_fit_stand_one_below_another(saved, run, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "80")
+    lines = run("query", saved, "FROM members LIMIT 3").splitlines()
+    assert max(map(len, lines)) <= 80
+    assert lines.count("declared_mime  text/html") == 3
+
+
 def test_wrong_sql_is_wrong_usage(saved, run):
     assert '"sise"' in run("query", saved, "SELECT sise FROM members", status=2)
     assert "syntax error" in run("query", saved, "SELEC 1", status=2)
