@@ -50,11 +50,14 @@ def add_catalogue_option(parser: argparse.ArgumentParser) -> None:
 
 
 def local_folder(typed: str, option: str) -> str:
+    from archiventory.inventory.manifest import MANIFEST
     from archiventory.storage import is_remote
     from archiventory.storage.local import local_path
 
     if not typed or is_remote(typed) or os.path.isfile(local_path(typed)):
         raise UsageError(f"{option} takes a folder on this machine")
+    if os.path.exists(os.path.join(local_path(typed), MANIFEST)):
+        raise UsageError(f"{option} {typed} is a saved inventory, whose folder must hold only its rows")
     return local_path(typed)
 
 

@@ -60,17 +60,20 @@ def read_identifiers(stream: BinaryIO) -> list[str]:
     if not text.strip():
         raise UsageError("no identifiers came on standard input; to take every member, give --mime '*'")
     lines = re.split("[\r\n]", text.lstrip("\r\n"))
-    header = [name.strip('" ').lower() for name in lines[0].split(",")]
-    if "identifier" in header:
-        return _column(text.lstrip("\r\n"), header.index("identifier"))
+    for delimiter in ",;\t":
+        header = [name.strip('" ').lower() for name in lines[0].split(delimiter)]
+        if "identifier" in header and not lines[0].lower().startswith("identifier\t"):  # Rows have no quoting.
+            return _column(text.lstrip("\r\n"), header.index("identifier"), delimiter, f"{delimiter} " in lines[0])
     fields = (line.partition("\t")[0] for line in lines)
     return [field for field in fields if field.strip() and field.lower() != "identifier"]
 
 
-def _column(text: str, number: int) -> list[str]:
+def _column(text: str, number: int, delimiter: str, is_spaced: bool) -> list[str]:
     csv.field_size_limit(len(text))
     try:
-        records = list(csv.reader(io.StringIO(text, newline=""), strict=True))
+        records = list(
+            csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=is_spaced, strict=True)
+        )
     except csv.Error as error:
         raise UsageError(f"the identifiers have a CSV header, but are not CSV: {error}") from error
     return [record[number] for record in records[1:] if len(record) > number and record[number].strip()]

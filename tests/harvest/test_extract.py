@@ -104,6 +104,8 @@ def test_what_is_piped_in_with_an_inventory_is_read_without_being_asked_for(tmp_
     assert extract(archive, "-", "--to", "-", input=piped).stdout == png(2)
     assert b"was not read; --identifier -" in extract(archive, "--to", tmp_path / "all", input=piped).stderr
 
+    assert b"is a saved inventory" in extract(inventory, "--to", inventory, input=piped, status=2).stderr
+
     # A query that failed, and one that selected another column.
     assert b"no identifiers came" in extract(inventory, "--to", "-", input=b"", status=2).stderr
     assert b"as in a.zip/..." in extract(inventory, "--to", "-", input=b"name\nb\n", status=2).stderr
@@ -180,6 +182,9 @@ def test_content_decides_the_type_and_the_extension(typist, name, data, mime, ex
         "\ufeffa.zip/x,y\r\n\r\na.zip/é",
         'identifier\n"a.zip/x,y"\na.zip/é\n',
         '\ufeff"size","Identifier"\r\n1,"a.zip/x,y"\r\n\r\n2,a.zip/é\r\n',
+        "size;identifier\n1,5;a.zip/x,y\n2;a.zip/é\n",
+        "size\tidentifier\n1\ta.zip/x,y\n2\ta.zip/é\n",
+        'size, identifier\n1, "a.zip/x,y"\n2, a.zip/é\n',
         "a.zip/x,y\tdroid\tpuid\tfmt/11\na.zip/é\tdroid\tpuid\tfmt/11\n",
     ],
 )
