@@ -39,7 +39,8 @@ def test_the_images_of_licensed_pages_reach_postgresql(postgresql, tmp_path):
     write_warc(tmp_path / "a.warc.gz", [("https://a.example/", page([BY_SA], ["a.png?b\\n'"]))])
     archiventory("--tools", "links", "-o", tmp_path / "inventory", tmp_path / "a.warc.gz")
     tsv = archiventory("export", tmp_path / "inventory", "--as", "openverse-tsv").stdout
-    archiventory("load", "-", postgresql, "--as", "openverse-tsv", input=tsv)
+    archiventory("load", "-", postgresql, "--table", "public.image", input=tsv)
+    assert b"absent.tsv" in archiventory("load", "absent.tsv", postgresql, "--as", "openverse-tsv", status=2).stderr
     assert ask(postgresql, "SELECT url, license, meta_data->>'license_url' FROM image") == [
         ("https://a.example/a.png?b\\n%27", "by-sa", BY_SA)
     ]

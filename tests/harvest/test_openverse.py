@@ -22,7 +22,7 @@ def scanned(tmp_path_factory):
     write_wat(
         wat / "x.warc.wat.gz",
         [
-            wat_record("https://a.example/p?q=1", [BY_SA, "//b.example", "//b.example/2"], images),
+            wat_record("https://user:secret@a.example/p?q=1", [BY_SA, "//b.example", "//b.example/2"], images),
             wat_record("https://a.example/two", [BY_SA, CC0], ["/unsure.png"]),
             wat_record("https://a.example/gone", [BY_SA], ["/404.png"], status=404),
             wat_record("https://a.example/about", ["https://creativecommons.org/about"], ["/about.png"]),
@@ -82,6 +82,13 @@ def test_the_image_tsv_has_the_images_whose_licence_is_clear(scanned):
 def test_an_inventory_without_links_is_refused():
     run = archiventory("export", "-", "--as", "openverse-tsv", input=b"a\tdroid\tpuid\tfmt/11\n", status=2)
     assert b"--add links" in run.stderr
+
+
+def test_the_quotes_of_a_spreadsheet_are_not_part_of_a_field():
+    plain = tsv_line("a", title="Quay, east", meta_data='{"views": "7"}')
+    quoted = tsv_line("a", title='"Quay, east"', meta_data='"{""views"": ""7""}"')
+    first, second = TsvReader("x.tsv").records(io.BytesIO((plain + quoted).encode()))
+    assert first[1:] == second[1:]
 
 
 def test_malformed_rows_are_named_and_too_many_stop_the_load():

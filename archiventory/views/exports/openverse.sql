@@ -39,7 +39,9 @@ FROM (SELECT *, unnest(links_of(other, 'cc_link')) AS link FROM cc_pages) LEFT J
 -- Each image once. `licenses` counts those named by all the pages that show it: above 1, which applies is not known.
 CREATE VIEW licensed_images AS
 WITH shown AS (
-    SELECT page, described_warc IS NOT NULL AS is_wat, unnest(links_of(other, 'image')) AS image,
+    -- The TSV is for publishing, so a password that a crawler was given stays out of it.
+    SELECT regexp_replace(page, '^(https?://)[^/?#]*@', '\1') AS page,
+        described_warc IS NOT NULL AS is_wat, unnest(links_of(other, 'image')) AS image,
         [string_split(named, ' ') FOR named IN links_of(other, 'license')] AS named
     FROM cc_pages
     WHERE url_host(page) <> '' AND len(named) > 0

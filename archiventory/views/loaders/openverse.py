@@ -2,9 +2,9 @@
 
 import argparse
 import contextlib
+import io
 import sys
-from collections.abc import Iterator
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from archiventory.errors import UsageError
 from archiventory.storage import StorageError, public_uri, store_for
@@ -12,6 +12,7 @@ from archiventory.views.loaders import PartlyLoaded
 from archiventory.views.loaders.openverse_tsv import TsvReader, looks_like_tsv
 from archiventory.views.openverse_columns import COLUMNS, REQUIRED
 
+_SNIFFED_BYTES = 1 << 16
 _NAMES = ", ".join(COLUMNS)
 _MERGES = {
     "meta_data": """coalesce(
@@ -37,11 +38,13 @@ _CLEANING = {
 
 
 def applies(args: argparse.Namespace) -> bool:
-    if args.format or args.inventory == "-":
-        return bool(args.format)
+    if args.format:
+        return True
+    if args.inventory == "-":
+        return not sys.stdin.isatty() and looks_like_tsv(cast(io.BufferedReader, sys.stdin.buffer).peek())
     try:
         with store_for(args.inventory).open(args.inventory) as stream:
-            return looks_like_tsv(stream)
+            return looks_like_tsv(stream.read(_SNIFFED_BYTES))
     except StorageError:
         return False
 
@@ -58,7 +61,7 @@ def load(args: argparse.Namespace) -> str:
         from psycopg.sql import Identifier
 
         cursor = connection.connection.cursor()
-        table = Identifier(name).as_string()
+        table = Identifier(*name.split(".", 1)).as_string()
         cursor.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [f"archiventory {name}"])
         if cursor.execute("SELECT to_regclass(%s)", [table]).fetchone() == (None,):
             cursor.execute(_creation(table))
@@ -81,10 +84,11 @@ def load(args: argparse.Namespace) -> str:
     return closing
 
 
-@contextlib.contextmanager
-def _opened(uri: str) -> Iterator[BinaryIO]:
-    with contextlib.nullcontext(sys.stdin.buffer) if uri == "-" else store_for(uri).open(uri) as stream:
-        yield stream
+def _opened(uri: str) -> contextlib.AbstractContextManager[BinaryIO]:
+    try:
+        return contextlib.nullcontext(sys.stdin.buffer) if uri == "-" else store_for(uri).open(uri)
+    except StorageError as error:
+        raise UsageError(f"cannot read {public_uri(uri)}: {error}") from error
 
 
 def _creation(table: str) -> str:

@@ -13,7 +13,6 @@ from archiventory.views.openverse_columns import COLUMNS, LONGEST, NULL
 
 MOST_MALFORMED = 10
 
-_SNIFFED_BYTES = 1 << 16
 _INTEGER = re.compile(r" *[+-]?[0-9]{1,10} *")
 _BOOLEANS = ("t", "f", "true", "false")
 _JSON_SHAPES: dict[str, type] = {"meta_data": dict, "tags": list}
@@ -22,9 +21,8 @@ _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 _JSON_NUL = re.compile(r"(?<!\\)(?:\\\\)*\\u0000")
 
 
-def looks_like_tsv(stream: BinaryIO) -> bool:
+def looks_like_tsv(start: bytes) -> bool:
     """An inventory's rows have exactly four fields."""
-    start = stream.read(_SNIFFED_BYTES)
     return b"\0" not in start and any(line.count(b"\t") == len(COLUMNS) - 1 for line in start.splitlines())
 
 
