@@ -23,7 +23,7 @@ JOB_DEFAULTS = {
     "mapreduce.map.speculative": "false",
     "mapreduce.job.name": "archiventory",
 }
-_JOB_ID = re.compile(r"Running job: (job_\w+)")
+_JOB_ID = re.compile(r"(?:Submitting tokens for|Running) job: (job_\w+)")
 _CANCEL_SECONDS = 30
 
 
@@ -44,16 +44,21 @@ class HadoopClient(Client, HadoopJobRunner):  # type: ignore[misc]
 
     def wave_options(self, folder: str, mappers: int) -> list[str]:
         files.write(folder, "tasks", b"".join(b"%d\n" % task for task in range(mappers)))
-        return ["-D", "mapreduce.input.lineinputformat.linespermap=1", files.inside(folder, "tasks")]
+        # Whatever the user's configuration says: a reducer would tear members' rows apart.
+        fixed = ["-D", "mapreduce.input.lineinputformat.linespermap=1", "-D", "mapreduce.job.reduces=0"]
+        return [*fixed, files.inside(folder, "tasks")]
 
     def note(self, line: str) -> None:
         if job := _JOB_ID.search(line):
             self._running_job = job[1]
 
-    def cancel(self) -> None:
-        if self._running_job:
-            command = [*self.get_hadoop_bin(), "org.apache.hadoop.mapred.JobClient", "-kill", self._running_job]
-            subprocess.run(command, capture_output=True, timeout=_CANCEL_SECONDS)
+    def cancel(self, cause: BaseException) -> None:
+        if job := self._running_job:
+            command = [*self.get_hadoop_bin(), "org.apache.hadoop.mapred.JobClient", "-kill", job]
+            try:
+                subprocess.run(command, capture_output=True, timeout=_CANCEL_SECONDS, check=True)
+            except subprocess.SubprocessError:
+                cause.add_note(f"the job may still be running: `mapred job -kill {job}` ends it")
 
     def _find_binaries_and_jars(self) -> None:
         try:

@@ -1,8 +1,10 @@
 """The job on real YARN and HDFS. A job takes many seconds, so each one checks several things."""
 
+import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -12,6 +14,7 @@ import pytest
 from archiventory.inventory.manifest import read_ledger
 from identifiers.downloads import cache_dir
 from tests.cluster.collection import make_collection
+from tests.cluster.services.daemons import page
 from tests.command import COMMAND, archiventory, scan_rows
 from tests.scan.helpers import ROOT, SAMPLES, make_settings, make_zip, saved_rows
 from tests.slow.torch_python import torch_python
@@ -31,7 +34,9 @@ def test_a_packed_job_saves_the_rows_of_a_local_one(hadoop, packed, tmp_path):
     archiventory("-o", tmp_path / "local", folder, status=3)
     out, source = f"{hadoop.new_folder()}/inventory", f"hdfs://{hadoop.upload(folder)}"
     args = (*HADOOP, "--env", packed, "--gzip", "-o", out, source)
-    said = archiventory(*args, "--mapper-mb", 1, "-v", env=hadoop.env, status=3).stderr.decode()
+    said = archiventory(
+        *args, "--mapper-mb", 1, "-v", "-D", "mapreduce.job.reduces=2", env=hadoop.env, status=3
+    ).stderr.decode()
 
     saved = download(hadoop, out, tmp_path)
     assert saved_rows(saved) == saved_rows(tmp_path / "local")
@@ -83,6 +88,23 @@ def test_a_killed_launcher_is_resumed_after_its_last_wave(hadoop, tmp_path):
     assert "_SUCCESS" not in hadoop.client.list(out)
     assert b"unchanged: 1 input" in archiventory(*args, "--resume", env=hadoop.env).stderr
     assert saved_rows(download(hadoop, out, tmp_path)) == sorted(scan_rows("--tools", "hash", tmp_path / "in"))
+
+
+def test_an_interrupt_ends_the_job_too(hadoop, tmp_path):
+    def states():
+        apps = json.loads(page(f"{hadoop.resource_manager}/ws/v1/cluster/apps").removeprefix("200"))["apps"].get(
+            "app", []
+        )
+        return [(app["state"], app["finalStatus"]) for app in apps if app["name"] == tmp_path.name]
+
+    stack = ("-s", make_settings(tmp_path), "--tools", "trouble", make_zip(tmp_path / "a.zip", ["hang"]))
+    command = [*COMMAND, *HADOOP, *INSTALLED, "-D", f"mapreduce.job.name={tmp_path.name}", *stack]
+    with subprocess.Popen(command, env=hadoop.env, stderr=subprocess.PIPE, process_group=0) as launcher:
+        while launcher.poll() is None and states() != [("RUNNING", "UNDEFINED")]:
+            time.sleep(0.2)
+        os.killpg(launcher.pid, signal.SIGINT)
+        assert launcher.stderr.read().endswith(b"archiventory: interrupted\n")
+    assert [final for _, final in states()] == ["KILLED"]
 
 
 @pytest.mark.timeout(600)

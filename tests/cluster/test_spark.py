@@ -1,5 +1,8 @@
 """The job on real Spark."""
 
+import os
+import sys
+
 from tests.cluster.collection import make_collection
 from tests.command import archiventory, scan_rows
 from tests.scan.helpers import SAMPLES, make_settings, saved_rows
@@ -25,3 +28,10 @@ def test_the_licence_job(tmp_path):
 def test_a_failed_job_shows_the_cause(tmp_path):
     stack = ("-s", make_settings(tmp_path), "--tools", "launcher_only", SAMPLES / "deposit.zip")
     assert b"libexample is not installed" in archiventory(*LOCAL, *stack, status=1).stderr
+
+
+def test_a_python_that_lacks_our_packages_is_named_as_the_cause():
+    args = ("--task-python-bin", os.path.realpath(sys.executable), "--tools", "hash", SAMPLES / "deposit.zip")
+    said = archiventory(*LOCAL, *args, status=1).stderr
+    _, cause, fix = said.splitlines()
+    assert b"No module named" in cause and b"archiventory pack" in fix

@@ -3,7 +3,6 @@
 import re
 import subprocess
 import sys
-from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -13,6 +12,11 @@ from archiventory.errors import ArchiventoryError
 
 _CAUSE_LINES = 12
 _CHATTER = re.compile(r"\s|$|[\d/: ,.-]*(INFO|DEBUG|WARN)\b(?!.*(failed with|FAILED|KILLED))")
+# Spark says in many ways that something failed, around the one line that says what.
+_WRAPPER = re.compile(
+    r"Driver stacktrace:|Py4JJavaError|SparkHadoopWriter: Aborting"
+    r"|(most recent call last\):|while writing rows|Job aborted\.|; aborting job)$"
+)
 
 
 class JobFailed(ArchiventoryError):
@@ -45,12 +49,12 @@ class Client(MRJobBinRunner):  # type: ignore[misc]
     def note(self, line: str) -> None:
         """Called with each line of the client's log."""
 
-    def cancel(self) -> None:
-        """End a job that would outlive its client."""
+    def cancel(self, cause: BaseException) -> None:
+        """End a job that would outlive its client, or add a note to `cause` that it runs on."""
 
     def follow(self, command: Sequence[str], environment: Mapping[str, str]) -> tuple[int, dict[str, Any]]:
         """Takes the place of mrjob's own way to run a client, which cannot be interrupted."""
-        causes = deque[str](maxlen=_CAUSE_LINES)
+        causes: dict[str, str] = {}
         with subprocess.Popen(
             command,
             env=environment,
@@ -66,14 +70,15 @@ class Client(MRJobBinRunner):  # type: ignore[misc]
                         sys.stderr.write(line)
                     if progress := self.PROGRESS.search(line):
                         self.on_progress(int(progress["done"]) / int(progress.groupdict().get("of", 100)))
-                    elif not _CHATTER.match(line) and line not in causes:
-                        causes.append(line)
-            except BaseException:
+                    elif not (_CHATTER.match(line) or _WRAPPER.search(line)):
+                        # One line of each kind, so that a thousand tasks cannot crowd out the cause.
+                        causes[re.sub(r"\d+", "", line)] = line
+            except BaseException as cause:
                 client.terminate()
-                self.cancel()
+                self.cancel(cause)
                 raise
         if client.returncode:
-            raise JobFailed("".join(causes).strip())
+            raise JobFailed("".join(list(causes.values())[-_CAUSE_LINES:]).strip())
         return 0, {}
 
     # Hadoop and Spark put a job's local files in a private folder themselves, without starting a JVM for each.

@@ -86,6 +86,10 @@ class ClusterJob(ScanJob):
     def _reporting(self, orders: Orders, task: int) -> Iterator[None]:
         """Show Hadoop that the task lives, however long one member takes, and leave word of why it fails."""
         self._status, finished = "starting", threading.Event()
+        # What an earlier attempt said would hide a cause that leaves no word, such as a kill for memory.
+        if not os.environ.get("mapreduce_task_attempt_id", "").endswith("_0"):  # noqa: SIM112
+            with contextlib.suppress(StorageError):
+                store_for(orders.failures).delete(files.inside(orders.failures, str(task)))
 
         def report() -> None:
             while not finished.wait(STATUS_SECONDS):

@@ -2,6 +2,7 @@
 
 import contextlib
 import pickle
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from itertools import count
@@ -107,12 +108,17 @@ class _Jobs:
             said = str(failure).splitlines()
         if READY.decode() not in said:
             cause = "\n".join(_texts(inside(folder, "failures")) or [line for line in said if line[:1].strip()][-5:])
-            fix = "" if self._launch.cluster.env else "\nFor nodes without archiventory, see `archiventory pack`."
-            raise ArchiventoryError(f"a node cannot run the job: {cause}{fix}")
+            raise self._node_lacks(cause)
+
+    def _node_lacks(self, cause: str) -> ArchiventoryError:
+        fix = "" if self._launch.cluster.env else "\nFor nodes without archiventory, see `archiventory pack`."
+        return ArchiventoryError(f"a node cannot run the job: {cause}{fix}")
 
     def _explain(self, failure: JobFailed, folder: str) -> ArchiventoryError:
         if causes := _texts(inside(folder, "failures")):
             return ArchiventoryError("the job failed " + "\nand ".join(causes))
+        if missing := re.search("No module named .*", str(failure)):
+            return self._node_lacks(missing[0])
         # A mapper that never got as far as our code left no word. A trial shows what it printed.
         if "subprocess failed" in str(failure):
             self.try_node()
@@ -124,6 +130,7 @@ class _Jobs:
         if not (self._cluster.runs_here or launch.cluster.shared_files):
             tasks = [shipment.ship_inputs(task, inside(folder, f"inputs/{n}")) for n, task in enumerate(tasks)]
         stores = {scheme_of(source.uri): source.uri for task in tasks for source in task if not source.problem}
+        stores[scheme_of(folder)] = folder
         environment = {name: value for uri in stores.values() for name, value in store_for(uri).environment().items()}
         failures = inside(folder, "failures")
         orders = Orders(self._plan, launch.versions, environment, list(map(list, tasks)), output, failures, is_trial)
