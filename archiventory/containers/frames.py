@@ -111,7 +111,8 @@ class Frames:
             start, frame = end, self._frame(end)
             data = frame.read()
             was_aligned, aligned = aligned, starts_record(data) or (aligned and not data)
-            if piece.trouble or (was_aligned and (aligned or frame.damage)):
+            # A broken frame may have lost its record's start, unless it goes on with a line of the frame before.
+            if piece.trouble or (was_aligned and (aligned or (frame.damage and piece.data[-1:] in b"\n"))):
                 piece.run_end = run = end
             yield piece
 

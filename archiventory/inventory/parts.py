@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from gzip import BadGzipFile
 from typing import IO, cast
 
-from isal.igzip_lib import IsalError
+from isal import isal_zlib
 
 from archiventory.errors import ArchiventoryError
 from archiventory.inputs import container_of
@@ -49,7 +49,7 @@ def read_part(folder: str, name: str) -> Iterator[bytes]:
     with store_for(folder).open(inside(folder, name)) as stream:
         try:
             yield from _gzip(stream, "rb") if name.endswith(".gz") else stream
-        except (EOFError, BadGzipFile, IsalError) as error:
+        except (EOFError, BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
             raise ArchiventoryError(f"{inside(public_uri(folder), name)} is damaged: {error}") from error
 
 

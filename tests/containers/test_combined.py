@@ -43,9 +43,17 @@ def test_a_line_break_too_many_that_the_arc_length_leaves_out():
     assert (outcome.bodies, outcome.errors) == ([prose(50), b"next"], [])
 
 
-def test_a_body_that_starts_with_a_line_break_under_a_length_that_is_two_too_long():
-    outcome = Outcome("a.arc.gz", each_gzipped([OPENING, arc_record(http(b"\r\nbody"), off_by=2)]))
-    assert (outcome.bodies, outcome.errors) == ([b"\r\nbody"], [])
+@pytest.mark.parametrize("pack", [b"".join, each_gzipped])
+def test_a_body_that_starts_with_a_line_break_under_a_length_that_is_two_too_long(pack):
+    outcome = Outcome("a", pack([OPENING, arc_record(http(b"\r\nbody"), off_by=2), arc_record(http(b"next"))]))
+    assert (outcome.bodies, outcome.errors) == ([b"\r\nbody", b"next"], [])
+
+
+def test_a_record_that_ends_in_a_cut_gzip_member_and_starts_in_the_one_before():
+    data = b"".join(warc_records(FILES))
+    outcome = Outcome("a.warc.gz", gzipped(data[:100]) + gzipped(data[100:])[:-300])
+    assert outcome.bodies[0] == BODIES[0]
+    assert outcome.facts[1]["truncated"] == "cut"
 
 
 @pytest.mark.parametrize("letters", range(1, 6))
@@ -90,3 +98,15 @@ def test_bytes_that_only_look_like_frames_are_not_tried_one_by_one(monkeypatch):
 def test_an_encoding_on_one_line_and_nonsense_on_another(second):
     outcome = Outcome("a.warc", warc_record(http(gzipped(b"body"), "Content-Encoding: gzip", second)))
     assert (outcome.bodies, outcome.errors) == ([b"body"], [])
+
+
+def test_a_cut_stored_entry_without_sizes_is_not_taken_for_whole():
+    outcome = Outcome("a.zip", zip_of(FILES, zipfile.ZIP_STORED, streamed=True)[:1200])
+    assert [facts.get("truncated") for facts in outcome.facts] == [None, "cut"]
+    assert [len(member.notes) for member in outcome.members] == [0, 1, 1]
+
+
+@pytest.mark.parametrize("kept", range(4))
+def test_a_descriptor_without_a_signature_before_a_cut_signature(kept):
+    data = zip_of(FILES, zipfile.ZIP_STORED, streamed=True).replace(b"PK\7\x08", b"")
+    assert Outcome("a.zip", data[: data.rindex(b"PK\3\4") + kept]).bodies == BODIES[:1]

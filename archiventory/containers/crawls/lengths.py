@@ -37,7 +37,7 @@ class Block:
         length = self._head_size + self._body_size
         if not self._go(self._head_size) or self._cursor.peek(2) != b"\r\n":
             return length
-        if length + 2 == self._declared and self._is_reached:
+        if length + 2 == self._declared and (self._closes(self._declared) or not self._closes(length)):
             return self._declared
         is_longer = self._closes(length + 2) and (
             not self._closes(length) or (length != self._declared and self._has_trailer(length + 2))

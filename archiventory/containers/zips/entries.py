@@ -14,7 +14,7 @@ from archiventory.containers.zips.salvage import LocalWalk, has_entries_before, 
 from identifiers import Content, Payload
 from identifiers.content import CHUNK_BYTES
 from identifiers.zips import Directory, Entry, Readable, data_start, read_entry
-from identifiers.zips.entries import local_entry, read_small
+from identifiers.zips.entries import STORED, local_entry, read_small
 
 _UTF8 = 1 << 11
 _UNICODE_PATH, _UNIX_TIME = 0x7075, 0x5455
@@ -100,6 +100,9 @@ class _Zip:
             if member := self._member(entry, data_at, is_checkable):
                 if member.notes:
                     self._walk.doubt_size(data_at)
+                elif member.payload and not is_checkable and entry.method == STORED:  # nothing vouches for its end
+                    member.payload.facts = {**member.payload.facts, "truncated": "cut"}
+                    member.notes = (error(entry.offset, "the entry is cut short, or its descriptor is lost"),)
                 yield member
 
     def _member(self, entry: Entry, start: int | None, verify: bool = True) -> Member | None:

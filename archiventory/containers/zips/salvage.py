@@ -89,7 +89,8 @@ class LocalWalk:
                 if self._vain_searches >= _MOST_VAIN_SEARCHES:
                     break
         else:
-            if self._take_descriptor(entry, data_at, source.size, is_signed=False):
+            ends = range(source.size, source.size - len(LOCAL_SIGNATURE), -1)  # the next signature may be cut
+            if any(self._take_descriptor(entry, data_at, end, is_signed=False) for end in ends):
                 return True
         self._vain_searches += 1
         # Headers in stored data are more likely those of a ZIP inside, up to where the file is cut.
