@@ -24,16 +24,20 @@ class Exif(Tool):
 
     def load(self) -> None:
         self._extractor = MetadataExtractor()
-        self._wanted = {name.lower() for name in self.options.directories}
+        self._wanted = set(map(_plain, self.options.directories))
 
     def examine(self, payload: Payload) -> Iterable[Finding]:
         directories, troubles = self._extractor.read(payload.content)
         for directory in directories:
             troubles += directory.errors()
-            if not self._wanted or directory.name.lower() in self._wanted:
+            if not self._wanted or _plain(directory.name) in self._wanted:
                 yield from ((f"{directory.name}.{tag}", value) for tag, value in directory.tags())
                 yield from _derived(directory)
         yield from (("warning", trouble) for trouble in dict.fromkeys(troubles))
+
+
+def _plain(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))
 
 
 def _derived(directory: Directory) -> Iterable[Finding]:

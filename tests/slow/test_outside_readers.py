@@ -67,6 +67,14 @@ def test_demystify(programs, counted, tmp_path):
     assert figures(result.stdout, labels) == {key: counts[key] for key in labels}
 
 
+def test_demystify_finds_no_duplicates_without_hashes(programs, tmp_path):
+    rows = archiventory("scan", "--tools", "droid", "samples/containerfile.zip").stdout
+    archiventory("export", "-", "--as", "droid-csv", "-o", tmp_path / "droid.csv", input=rows)
+    command = [programs / "demystify", "--txt", "--export", "droid.csv"]
+    text = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+    assert figures(text, {"files": "Total Files:", "copies": "Identical Content"}) == {"files": 2, "copies": 0}
+
+
 def test_brunnhilde(programs, counted, tmp_path):
     folder, counts = counted
     archiventory("export", folder, "--as", "siegfried-csv", "-o", tmp_path / "sf.csv")

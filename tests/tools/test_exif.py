@@ -88,7 +88,7 @@ def test_other_members_get_no_row(exif, name):
 
 def test_identify_groups_the_chosen_directories(tmp_path):
     (tmp_path / "photo.jpg").write_bytes(PHOTO)
-    (tmp_path / "s.toml").write_text('[tool.exif]\ndirectories = ["exif ifd0"]')
+    (tmp_path / "s.toml").write_text('[tool.exif]\ndirectories = ["exififd0 "]')
     shown = archiventory("identify", "--tools", "exif", "-s", "s.toml", "photo.jpg", cwd=tmp_path).stdout.decode()
     assert [" ".join(line.split()) for line in shown.strip().splitlines()] == [
         "photo.jpg",

@@ -23,7 +23,8 @@ def is_standard(file: BufferedIOBase) -> bool:
     first = file.readline(LONGEST_LINE)
     if first.startswith(codecs.BOM_UTF8) or not _STANDARD_START.fullmatch(first):
         return False
-    return not any(b"\r" in block for block in itertools.chain([first], iter(lambda: file.read(_BLOCK), b"")))
+    blocks = itertools.chain([first], iter(lambda: file.read(_BLOCK) + file.readline(LONGEST_LINE), b""))
+    return not any(b"\r" in block or b"\n " in block or block.startswith(b" ") for block in blocks)
 
 
 def write_standard(file: BufferedIOBase, path: str, shown: str) -> None:

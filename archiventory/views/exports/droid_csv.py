@@ -23,7 +23,8 @@ _SCHEME = r"""coalesce(
 
 def write(inventory: Inventory, selection: Selection, path: str) -> None:
     source, digest = identified_files(inventory, selection, ("sha256", "sha1", "md5"))
-    hash_column = f"{digest.name.upper()}_HASH" if digest else "HASH"
+    # Under DROID's plain `HASH`, demystify takes all files for copies of one, and its text report fails.
+    hash_column = f"{digest.name.upper() if digest else 'SHA1'}_HASH"
     texts = {"FILE_PATH": f"{_PLACE} || identifier[length(container) + 1:]", "NAME": "coalesce(nullif(name, ''), url)"}
     columns = {
         "ID": "row_number() OVER ()",
