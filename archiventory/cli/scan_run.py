@@ -39,6 +39,8 @@ def scan(args: argparse.Namespace) -> int:
             folder = _on_runner(args.output_dir, args.runner)
             inventory = held.enter_context(InventoryWriter(folder, resume=args.resume, compress=args.gzip))
         sources = find_unsettled(inputs, outside=inventory.folder) if inventory else find_sources(inputs)
+        if not sources:
+            notes.append("There is no file in the folders given.")
         if "droid" in plan.tools and not args.quiet:
             mention_old_release(plan.signatures)
         versions = plan.prepare()

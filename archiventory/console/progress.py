@@ -72,7 +72,11 @@ class Progress:
         shares_screen = self._bar is not None and sys.stdout.isatty()
         if shares_screen:
             self._bar.clear()
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
+        try:
+            sys.stdout.buffer.write(data)
+            sys.stdout.buffer.flush()
+        except OSError as error:
+            error.filename = "standard output"
+            raise
         if shares_screen:
             self._bar.refresh()

@@ -46,10 +46,10 @@ def _with_aliases(mimes: list[str]) -> tuple[str, ...]:
 
 
 def spellings(typed: str) -> set[str]:
-    """The identifiers that a text may mean: itself, a field of a row, or a cell that was made safe for spreadsheets."""
+    """The identifiers that a text may mean: itself, trimmed, a field of a row, or a cell made safe for spreadsheets."""
     exact = clean(typed)
     is_guarded = exact.startswith("'") and spreadsheet_text(exact[1:]) == exact
-    return {exact, unescape(exact), exact[is_guarded:]}
+    return {exact, exact.strip(), unescape(exact), exact[is_guarded:]}
 
 
 def read_identifiers(stream: BinaryIO) -> list[str]:

@@ -194,6 +194,7 @@ def test_lists_of_identifiers(text):
 
 def test_an_identifier_may_be_copied_from_a_row():
     assert "a.zip/dir\\file\t" in spellings(r"a.zip/dir\\file\t")
+    assert "a.zip/x" in spellings(" a.zip/x ")
 
 
 @pytest.mark.parametrize(
