@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator
 from multiprocessing.connection import wait
 from pathlib import Path
 
+from archiventory.cores import usable_cores
 from archiventory.errors import ArchiventoryError
 from archiventory.inputs.source import Source
 from archiventory.scanning.messages import Examine, Examined, Fatal, Read, Ready, Spare
@@ -32,13 +33,12 @@ MOST_WAITING_BATCHES = 256
 
 def worker_count(plan: Plan, wanted: int | None = None) -> int:
     """As many as wanted, or as there are cores, if the memory allows."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     control_group = Path("/sys/fs/cgroup/memory.max")
     if control_group.exists() and (limit := control_group.read_text().strip()).isdigit():
         memory = min(memory, int(limit))
     each = WORKER_MEMORY + sum(plan.create_tool(name).memory_bytes for name in plan.tools)
-    return max(1, min(wanted or cores, memory // each))
+    return max(1, min(wanted or usable_cores(), memory // each))
 
 
 class Pool:

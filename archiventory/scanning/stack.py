@@ -14,6 +14,7 @@ from identifiers.content import SpillError
 
 CONTAINER = "container"
 UNKNOWN_TYPE = "application/octet-stream"
+EMPTY_TYPE = "inode/x-empty"
 
 _Answers = list[tuple[str, list[Finding]]]
 """For one member, each tool's name and findings."""
@@ -108,9 +109,11 @@ def _count(tally: Tally, member: Member, found: _Answers) -> None:
             elif tool == CONTAINER:
                 tally.revisits += name == "revisit"
                 tally.skipped += name == "known"
-    if member.payload:
+    # A record that a tool asked for, and then had nothing to say of, is no member.
+    if member.payload and (not member.payload.record_type or any(findings for _, findings in found)):
         tally.members += 1
         tally.bytes += member.payload.content.size
+        mime = EMPTY_TYPE if mime and not member.payload.content.size else mime  # Not a guess from its name.
     if mime == UNKNOWN_TYPE:
         tally.unknown += 1
     elif mime:

@@ -38,6 +38,11 @@ def test_the_summary_counts_only_the_archives_that_stay_shut(tmp_path):
     assert b"not opened: 1." in archiventory("--tools", "droid", make_zip(tmp_path / "a.zip", members)).stderr
 
 
+def test_the_summary_does_not_count_an_empty_file_by_its_name(tmp_path):
+    source = make_zip(tmp_path / "a.zip", {"a.js": b""})
+    assert b"Top formats: inode/x-empty 1." in archiventory("--tools", "tika", source).stderr
+
+
 def test_one_big_container_uses_every_worker_and_keeps_its_order(tmp_path):
     names = [f"{number:04}" for number in range(900)]
     rows = scan_rows(
