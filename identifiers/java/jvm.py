@@ -16,7 +16,8 @@ from identifiers.scratch import path_to
 
 OPTIONS_VARIABLE = "ARCHIVENTORY_JAVA_OPTIONS"
 
-_MEMORY = ("-XX:+UseSerialGC", "-Xms64m", "-Xmx512m")
+# JPype answers a collection in either language with a full one in the other, so they had better be rare.
+_MEMORY = ("-XX:+UseSerialGC", "-Xms192m", "-Xmn96m", "-Xmx512m", "-XX:+DisableExplicitGC")
 # Left alone, the optimising compiler takes more time than it saves in any but a very long scan. So it gets only
 # the hottest methods, and inlines little.
 _SPEED = (
