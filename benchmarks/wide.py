@@ -40,5 +40,6 @@ def time_growth():
 
 
 def _time_both(label, path, members):
+    scan("--tools", "record", path)  # Or the first would pay for filling the system's caches.
     droid, stack = scan("--tools", "droid", path), scan(path)
     row(label, f"{members:,}", f"{droid.seconds:.1f}", f"{stack.seconds:.1f}", f"{stack.peak_mib:.0f}")

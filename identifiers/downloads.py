@@ -12,7 +12,6 @@ from identifiers.tool import MissingRequirement
 
 CACHE_VARIABLE = "ARCHIVENTORY_CACHE"
 MIRROR_VARIABLE = "ARCHIVENTORY_MAVEN_MIRROR"
-MAVEN_CENTRAL = "https://repo.maven.apache.org/maven2"
 _CHUNK_BYTES = 1 << 18
 _TIMEOUT_SECONDS = 60
 _PARALLEL_DOWNLOADS = 6
@@ -146,6 +145,8 @@ def _repository() -> str:
     """Our own setting, else the mirror of Maven Central in Maven's settings, else Maven Central."""
     from xml.etree import ElementTree
 
+    from jgo.constants import MAVEN_CENTRAL_URL
+
     if chosen := os.environ.get(MIRROR_VARIABLE):
         return chosen
     settings = os.path.expanduser("~/.m2/settings.xml")
@@ -158,4 +159,4 @@ def _repository() -> str:
         patterns = {pattern.strip() for pattern in mirror.findtext("{*}mirrorOf", "").split(",")}
         if patterns & {"central", "*", "external:*"} and "!central" not in patterns:
             return mirror.findtext("{*}url", "").strip()
-    return MAVEN_CENTRAL
+    return str(MAVEN_CENTRAL_URL)
