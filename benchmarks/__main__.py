@@ -17,6 +17,7 @@ def main():
         "mapper": lambda: ratios.time_mapper(args.rounds),
         "engine": lambda: subprocess.run([sys.executable, "-m", "benchmarks.engine"], check=True),
         "shapes": wide.time_shapes,
+        "commands": wide.time_commands,
         "growth": wide.time_growth,
         "views": lambda: subprocess.run([sys.executable, "-m", "benchmarks.views"], check=True),
     }

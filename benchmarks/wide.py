@@ -1,9 +1,14 @@
 """Other shapes of input, the optional tools and the Python API; and how time and memory grow."""
 
+import shutil
+import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 from benchmarks import shapes
-from benchmarks.timing import heading, row, run, scan
+from benchmarks.corpus import MEMBERS, Corpus
+from benchmarks.timing import OURS, heading, row, run, scan
 
 WEB = 8000
 API = "import archiventory, sys; sum(1 for _ in archiventory.scan(sys.argv[1]))"
@@ -30,6 +35,29 @@ def time_shapes():
     for form in ("csv", "jsonl"):
         row(f"the default stack, `--format {form}`", f"{scan('--format', form, shapes.zstd_warc(WEB)).seconds:.1f}")
     row("the default stack, from Python", f"{run([sys.executable, '-c', API, shapes.zstd_warc(WEB)]).seconds:.1f}")
+
+
+def time_commands():
+    corpus = Corpus()
+    with tempfile.TemporaryDirectory() as folder:
+        files = [shutil.copy(path, folder) for path in sorted(corpus.loose.iterdir())[:50]]
+        saved, out = Path(folder, "inventory"), Path(folder, "out")
+        commands = {
+            "`scan -o`": ["-o", saved, corpus.warcs],
+            "`describe`": ["describe", saved],
+            "`query`, a count by type": ["query", saved, "SELECT mime, count(*) FROM members GROUP BY 1"],
+            "`report -o`": ["report", saved, "-o", f"{out}.html"],
+            "`export --as csv --wide`": ["export", saved, "--as", "csv", "--wide"],
+            "`export --as droid-csv`": ["export", saved, "--as", "droid-csv"],
+            "`load` into SQLite": ["load", saved, f"sqlite:///{out}.db"],
+            "`extract --mime 'image/*'`": ["extract", corpus.warcs, "--mime", "image/*", "--to", out],
+            "`scan --skip-known`, all known": ["--skip-known", saved, corpus.warcs],
+            "`identify`, one file": ["identify", files[0]],
+            "`sidecar`, 50 files": ["sidecar", "--namespace", "benchmark", *files],
+        }
+        heading(f"Command, for {MEMBERS:,} members on two cores", "s")
+        for label, args in commands.items():
+            row(label, f"{run([*OURS, *args], 2, stderr=subprocess.DEVNULL).seconds:.1f}")
 
 
 def time_growth():
