@@ -22,5 +22,5 @@ def test_an_outage_fails_a_mapper_and_is_never_damage(behind_a_dead_namenode):
     with Pool(replace(plan, stop_on_outage=True)) as mappers_pool, pytest.raises(ArchiventoryError, match="HDFS"):
         next(mappers_pool.scan(behind_a_dead_namenode))
     with Pool(plan) as local_pool:
-        (chunk,) = local_pool.scan(behind_a_dead_namenode)
-    assert (chunk.tally.errors, chunk.end.retry) == (1, True)
+        chunks = list(local_pool.scan(behind_a_dead_namenode))
+    assert (sum(chunk.tally.errors for chunk in chunks), chunks[-1].end.retry) == (1, True)

@@ -44,7 +44,7 @@ def test_the_summary_does_not_count_an_empty_file_by_its_name(tmp_path):
 
 
 def test_one_big_container_uses_every_worker_and_keeps_its_order(tmp_path):
-    names = [f"{number:04}" for number in range(900)]
+    names = [f"{number:04}" for number in range(1500)]
     rows = scan_rows(
         "-s", make_settings(tmp_path), "--tools", "process", "--num-cores", 2, make_zip(tmp_path / "a.zip", names)
     )
