@@ -15,7 +15,7 @@ from archiventory.inventory.manifest import read_ledger
 from identifiers.downloads import cache_dir
 from tests.cluster.collection import make_collection
 from tests.cluster.services.daemons import page
-from tests.command import COMMAND, archiventory, scan_rows
+from tests.command import COMMAND, archiventory, heed_interrupts, scan_rows
 from tests.scan.helpers import ROOT, SAMPLES, make_settings, make_zip, saved_rows
 from tests.slow.torch_python import torch_python
 from tests.tools.samples import pdf, photo, stop_sign
@@ -99,7 +99,9 @@ def test_an_interrupt_ends_the_job_too(hadoop, tmp_path):
 
     stack = ("-s", make_settings(tmp_path), "--tools", "trouble", make_zip(tmp_path / "a.zip", ["hang"]))
     command = [*COMMAND, *HADOOP, *INSTALLED, "-D", f"mapreduce.job.name={tmp_path.name}", *stack]
-    with subprocess.Popen(command, env=hadoop.env, stderr=subprocess.PIPE, process_group=0) as launcher:
+    with subprocess.Popen(
+        command, env=hadoop.env, stderr=subprocess.PIPE, process_group=0, preexec_fn=heed_interrupts
+    ) as launcher:
         while launcher.poll() is None and states() != [("RUNNING", "UNDEFINED")]:
             time.sleep(0.2)
         os.killpg(launcher.pid, signal.SIGINT)

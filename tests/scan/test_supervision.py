@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from tests.command import COMMAND, archiventory, scan_rows
+from tests.command import COMMAND, archiventory, heed_interrupts, scan_rows
 from tests.scan.helpers import make_settings, make_zip
 
 CAUSES = {
@@ -62,7 +62,7 @@ def test_a_signal_ends_every_worker_and_leaves_nothing(tmp_path, number):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         env={**os.environ, "TMPDIR": str(scratch)},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A shell's background jobs ignore it.
+        preexec_fn=heed_interrupts,
         text=True,
     ) as run:
         workers = set()
