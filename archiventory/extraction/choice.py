@@ -69,7 +69,7 @@ def read_identifiers(stream: BinaryIO) -> list[str]:
 
 
 def _column(text: str, number: int, delimiter: str, is_spaced: bool) -> list[str]:
-    csv.field_size_limit(len(text))
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))  # It is the whole process's, so never lower it.
     try:
         records = list(
             csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=is_spaced, strict=True)

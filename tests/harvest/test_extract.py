@@ -1,3 +1,4 @@
+import csv
 import io
 import os
 import random
@@ -209,3 +210,8 @@ def test_any_name_of_a_type_chooses_it(typed, found):
 def test_a_type_that_can_match_nothing_is_refused(mimes, puids):
     with pytest.raises(UsageError):
         choose_types(mimes, puids)
+
+
+def test_reading_identifiers_leaves_other_csv_readable():
+    assert read_identifiers(io.BytesIO(b"identifier\na.zip/x\n")) == ["a.zip/x"]
+    assert next(csv.reader(["y" * 1000])) == ["y" * 1000]
