@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from archiventory.rows import Row, escape
+from identifiers.pronom.findings import UNKNOWN_PUID
 
 LONGEST_VALUE = 200
 
@@ -35,7 +36,7 @@ def _value(row: Row, formats: Mapping[str, Mapping[str, Any]]) -> str:
     value = escape(row.value)
     if row.property == "puid" and (known := formats.get(row.value)):
         return f"{value}  {known['name']} {known['version']}".rstrip()
-    if row.property == "puid" and row.value == "fmt/0":
+    if row.property == "puid" and row.value == UNKNOWN_PUID:
         return f"{value}  (no signature matches)"
     if len(value) > LONGEST_VALUE and row.property not in ("error", "warning"):
         return f"{value[:LONGEST_VALUE]}... ({len(value):,} characters)"

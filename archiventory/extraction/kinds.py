@@ -12,12 +12,12 @@ import msgspec
 from archiventory.extraction.choice import Types
 from archiventory.inventory.manifest import Format
 from archiventory.scanning.plan import Plan
-from archiventory.scanning.stack import UNKNOWN_TYPE, consult
+from archiventory.scanning.stack import consult
 from identifiers import Finding, Payload, Tool
+from identifiers.pronom.findings import UNKNOWN_PUID, UNKNOWN_TYPE
 
 PLAIN_TEXT = "text/plain"
 
-_UNKNOWN_PUID = "fmt/0"
 _TEXT_TYPE = re.compile(r"text/(?!html).+|application/(json|(x-)?javascript)")
 _USUAL_EXTENSIONS = {"javascript": "js", "xhtml": "html"}
 _EXTENSION = re.compile(r"[a-z0-9]{1,12}")
@@ -50,7 +50,7 @@ class Typist:
         for name in self._names:
             found = consult(self._tool(name), nameless)
             mimes = mimes or _values(found, "mime", but=UNKNOWN_TYPE)
-            puids = puids or _values(found, "puid", but=_UNKNOWN_PUID)
+            puids = puids or _values(found, "puid", but=UNKNOWN_PUID)
             troubles += [("error", f"{name}: {cause}") for cause in _values(found, "error")]
             if mimes == [PLAIN_TEXT] and not puids:
                 # Nothing in a style sheet or a script says what it is. The name may say which kind of text, no more.
@@ -58,7 +58,7 @@ class Typist:
                 mimes = list(filter(_TEXT_TYPE.fullmatch, named)) or mimes
             if mimes and (puids or not wanted.puids):
                 break
-        mimes, puids = mimes or [UNKNOWN_TYPE], puids or [_UNKNOWN_PUID]
+        mimes, puids = mimes or [UNKNOWN_TYPE], puids or [UNKNOWN_PUID]
         is_wanted = wanted == Types() or wanted.has_mime(mimes) or any(puid in wanted.puids for puid in puids)
         return Kind(mimes[0], puids[0], is_wanted, troubles)
 

@@ -11,9 +11,9 @@ from archiventory.scanning.results import Tally
 from archiventory.scanning.whereabouts import Failures, Step, Whereabouts
 from identifiers import Finding, MissingRequirement, Payload, Tool
 from identifiers.content import SpillError
+from identifiers.pronom.findings import UNKNOWN_TYPE
 
 CONTAINER = "container"
-UNKNOWN_TYPE = "application/octet-stream"
 EMPTY_TYPE = "inode/x-empty"
 
 _Answers = list[tuple[str, list[Finding]]]

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from identifiers.tool import Finding, Payload
 
-_UNKNOWN_TYPE = "application/octet-stream"
-NO_MATCH = (("mime", _UNKNOWN_TYPE), ("puid", "fmt/0"))
+UNKNOWN_TYPE = "application/octet-stream"
+UNKNOWN_PUID = "fmt/0"
+NO_MATCH = (("mime", UNKNOWN_TYPE), ("puid", UNKNOWN_PUID))
 OTHER_PROGRAMS_PROPERTIES = {
     "mime": "the first MIME type of each format",
     "puid": "each format that the program names; fmt/0 if it names none",
@@ -15,7 +16,7 @@ OTHER_PROGRAMS_PROPERTIES = {
 
 def format_findings(types: Mapping[str, str]) -> list[Finding]:
     """A pair of findings for each PUID and its MIME type, which may be empty."""
-    pairs = ((("mime", mime or _UNKNOWN_TYPE), ("puid", puid)) for puid, mime in types.items())
+    pairs = ((("mime", mime or UNKNOWN_TYPE), ("puid", puid)) for puid, mime in types.items())
     return [finding for pair in pairs for finding in pair] or [*NO_MATCH]
 
 
