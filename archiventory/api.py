@@ -14,12 +14,13 @@ from archiventory.inputs import Inputs, Source, find_sources
 from archiventory.rows import Row, parse
 from archiventory.scanning.plan import Plan
 from archiventory.scanning.pool import Pool, worker_count
+from archiventory.scanning.stack import Stack, consult, load_tools
 from archiventory.settings import Settings, load_settings
 from identifiers import Content, MissingRequirement, Payload, Tool
-from identifiers.registry import ToolChoiceError
+from identifiers.registry import PluginChoiceError
 
 if TYPE_CHECKING:
-    from archiventory.inventory.relation import Inventory
+    from archiventory.inventory.tables import Inventory
 
 StrPath = str | os.PathLike[str]
 
@@ -47,9 +48,9 @@ def scan(
 
 
 def scan_sources(sources: Iterable[Source], plan: Plan, cores: int | None = None) -> Iterator[Row]:
-    with Pool(plan, worker_count(plan, cores)) as pool:
+    with Pool(Stack(plan), worker_count(plan, cores)) as pool:
         for chunk in pool.scan(sources):
-            yield from parse(chunk.lines)
+            yield from parse(chunk.output)
 
 
 def identify(
@@ -63,8 +64,6 @@ def identify(
 
     The tools are loaded once, into this process, so there is no time limit and no shelter from their crashes.
     """
-    from archiventory.scanning.stack import consult
-
     payload = Payload(Content(bytes(data)), name, is_url="://" in name)
     found: dict[str, dict[str, list[str]]] = {}
     with _ONE_AT_A_TIME:
@@ -76,8 +75,8 @@ def identify(
 
 
 def open(path: StrPath) -> "Inventory":
-    """A saved inventory, with the tables `rows` and `members` to query."""
-    from archiventory.inventory.relation import open_inventory
+    """A saved inventory, with the tables `rows`, `members` and `files` to query."""
+    from archiventory.inventory.tables import open_inventory
 
     return open_inventory(os.fspath(path))
 
@@ -91,11 +90,9 @@ def _settings(tools: Iterable[str] | None, given: Settings | StrPath | None) -> 
 
 @cache
 def _loaded(settings_json: bytes) -> dict[str, Tool]:
-    from archiventory.scanning.stack import load_tools
-
     with _as_our_error():
-        plan = Plan.of(msgspec.json.decode(settings_json, type=Settings))
-        msgspec.structs.replace(plan, open_containers=False).prepare()
+        plan = Plan.of(msgspec.json.decode(settings_json, type=Settings), open_containers=False)
+        plan.prepare()
         return load_tools(plan)
 
 
@@ -104,7 +101,7 @@ def _as_our_error() -> Iterator[None]:
     """So that a caller has one exception to catch."""
     try:
         yield
-    except ToolChoiceError as error:
+    except PluginChoiceError as error:
         raise UsageError(str(error)) from error
     except MissingRequirement as error:
         raise ArchiventoryError(str(error)) from error

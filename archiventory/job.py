@@ -10,8 +10,8 @@ from archiventory.scanning.results import Chunk
 
 
 class ScanJob(MRJob):  # type: ignore[misc]
-    pool: Pool
+    pool: Pool[bytes]
 
-    def mapper(self, _: None, sources: Sequence[Source]) -> Iterator[tuple[None, Chunk]]:
+    def mapper(self, _: None, sources: Sequence[Source]) -> Iterator[tuple[None, Chunk[bytes]]]:
         for chunk in self.pool.scan(sources):
             yield None, chunk

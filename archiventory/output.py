@@ -69,8 +69,8 @@ class RowPrinter:
             # Without the byte order mark, Excel takes UTF-8 for the local code page.
             write("\ufeffIdentifier,Tool,Property,Value\r\n".encode())
 
-    def add(self, chunk: Chunk) -> None:
-        self.print(chunk.lines)
+    def add(self, chunk: Chunk[bytes]) -> None:
+        self.print(chunk.output)
 
     def print(self, lines: bytes) -> None:
         """Takes whole lines in the standard form."""

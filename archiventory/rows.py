@@ -24,9 +24,17 @@ def clean(text: str) -> str:
     return text if text.isprintable() else _UNPRINTABLE.sub(_percent, text)
 
 
+def exact_hex(text: str) -> str:
+    """The text's exact bytes in hexadecimal, if `clean` would lose them. Otherwise nothing."""
+    return "" if clean(text) == text else b"".join(map(_bytes_of, text)).hex()
+
+
 def _percent(match: re.Match[str]) -> str:
-    errors = "surrogateescape" if "\udc80" <= match[0] <= "\udcff" else "surrogatepass"
-    return "".join(f"%{byte:02X}" for byte in match[0].encode(errors=errors))
+    return "".join(f"%{byte:02X}" for byte in _bytes_of(match[0]))
+
+
+def _bytes_of(character: str) -> bytes:
+    return character.encode(errors="surrogateescape" if "\udc80" <= character <= "\udcff" else "surrogatepass")
 
 
 def escape(text: str) -> str:

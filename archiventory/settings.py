@@ -25,10 +25,15 @@ class Limits(_Table, frozen=True):
     """1 opens only the inputs."""
     member_bytes: Positive = 64 << 30
     """A member's expanded size."""
+    input_bytes: Positive = 2 << 30
+    """All that one input may expand to, plus `expansion` times its own size."""
+    expansion: Positive = 10_000
+    input_members: Positive = 100_000
+    """The members of one input, plus one for each of its bytes."""
     header_bytes: Positive = 1 << 20
     """A WARC, ARC, HTTP or tar header."""
     tool_seconds: Annotated[float, msgspec.Meta(gt=0)] = 60
-    """One tool on one member; as much again is allowed for every 256 MiB."""
+    """One tool on one member, or a reader that gets no further; as much again is allowed for every 256 MiB."""
 
 
 class Output(_Table, frozen=True):
@@ -57,11 +62,13 @@ class Settings(_Table, frozen=True):
     tools: tuple[str, ...] | None = None
     """The stack, in order. None is the default stack."""
     plugins: dict[str, str] = {}
-    """Name and import path of each tool that is not installed."""
+    """Name and import path of each tool or container format that is not installed."""
     python_path: tuple[str, ...] = ()
     """Folders searched for plugins and a writer, besides the settings file's own."""
     tool: dict[str, dict[str, Any]] = {}
     """Each tool's options."""
+    container: dict[str, dict[str, Any]] = {}
+    """Each container format's options."""
     collection: str = ""
     zip_code_page: str = "cp437"
     limits: Limits = Limits()
@@ -78,13 +85,23 @@ class Settings(_Table, frozen=True):
         return msgspec.structs.replace(self, tool={**self.tool, tool: {**self.tool.get(tool, {}), **options}})
 
 
-def load_settings(path: str | os.PathLike[str]) -> Settings:
-    path = os.fspath(path)
+def load_settings(path: str | os.PathLike[str], base: Settings | None = None) -> Settings:
+    """What the file leaves unsaid comes from `base`, or else is the default."""
+    path, base = os.fspath(path), base or Settings()
     try:
-        settings = msgspec.convert(tomllib.loads(read_text(path, "settings file")), Settings)
+        given = tomllib.loads(read_text(path, "settings file"))
+        own = msgspec.convert(given, Settings)
+        settings = msgspec.convert(_overlaid(msgspec.to_builtins(base), given), Settings)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
         raise UsageError(f"settings file {path}: {error}") from error
     home = os.path.dirname(os.path.abspath(path))
-    folders = (os.path.normpath(os.path.join(home, folder)) for folder in (*settings.python_path, "."))
+    folders = [os.path.normpath(os.path.join(home, folder)) for folder in (*own.python_path, ".")]
     needs_path = settings.plugins or settings.output.writer
-    return msgspec.structs.replace(settings, python_path=tuple(folders) if needs_path else ())
+    python_path = tuple(dict.fromkeys([*folders, *base.python_path])) if needs_path else ()
+    return msgspec.structs.replace(settings, python_path=python_path)
+
+
+def _overlaid(under: Any, over: Any) -> Any:
+    if isinstance(under, dict) and isinstance(over, dict):
+        return under | {key: _overlaid(under.get(key), value) for key, value in over.items()}
+    return over

@@ -16,7 +16,9 @@ from archiventory.inputs import Source
 from archiventory.rows import Row, clean, parse
 from archiventory.scanning.plan import Plan
 from archiventory.scanning.pool import Pool
+from archiventory.scanning.stack import Stack
 from identifiers import Content, MissingRequirement
+from identifiers.binary.content import file_version
 from identifiers.tools.hash import digest
 
 SUFFIX = ".json"
@@ -107,9 +109,9 @@ def _examine(files: Sequence[_File], plan: Plan) -> Iterator[tuple[_File, list[R
     sources = [Source(clean(os.path.basename(file.path)), os.path.realpath(file.path)) for file in files]
     waiting = {id(source): (file, [*failures]) for source, file in zip(sources, files, strict=True)}
     try:
-        with Pool(msgspec.structs.replace(plan, tools=tools, open_containers=False)) as pool:
+        with Pool(Stack(msgspec.structs.replace(plan, tools=tools))) as pool:
             for chunk in pool.scan(sources):
-                waiting[id(chunk.source)][1].extend(parse(chunk.lines))
+                waiting[id(chunk.source)][1].extend(parse(chunk.output))
                 if chunk.end:
                     yield waiting.pop(id(chunk.source))
     except (ArchiventoryError, MissingRequirement) as error:
@@ -119,8 +121,8 @@ def _examine(files: Sequence[_File], plan: Plan) -> Iterator[tuple[_File, list[R
 
 def _write(file: _File, rows: Sequence[Row], namespace: str, constants: Mapping[str, Any]) -> Outcome:
     with open(file.path, "rb") as stream:
-        adler32 = digest(Content(stream), "adler32")
-    if _version(os.stat(file.path)) != _version(file.status):
+        adler32 = digest(Content(stream).chunks(), "adler32")
+    if file_version(os.stat(file.path)) != file_version(file.status):
         return Outcome(file.path, "skipped: it changed while it was read", is_trouble=True)
     sidecar = {
         "name": clean(os.path.basename(file.path)),
@@ -135,10 +137,6 @@ def _write(file: _File, rows: Sequence[Row], namespace: str, constants: Mapping[
         return Outcome(file.path, "skipped: it has a sidecar")
     errors = [f"{row.tool} failed: {row.value}" for row in rows if row.property == "error"]
     return Outcome(file.path, "; ".join([f"written, adler32 {adler32}", *errors]), is_trouble=bool(errors))
-
-
-def _version(status: os.stat_result) -> tuple[int, ...]:
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _metadata(rows: Iterable[Row]) -> dict[str, str | list[str]]:

@@ -9,7 +9,7 @@ import tarfile
 import zipfile
 
 from benchmarks.corpus import WORK, Corpus, http_response, warc_head, warc_record, write_zip
-from identifiers.zips.decoders import zstd_module
+from identifiers.binary.decoders import zstd_module
 
 GIB = 1 << 30
 

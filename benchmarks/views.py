@@ -15,7 +15,11 @@ from pathlib import Path
 
 import duckdb
 
-from archiventory.inventory import manifest as saved
+from archiventory.inventory import folder as saved
+from archiventory.inventory.ledger import LedgerEntry, read_ledger, write_ledger
+from archiventory.inventory.manifest import FORMAT_VERSION, new_manifest, write_manifest
+from archiventory.inventory.parts import measured
+from archiventory.scanning.plan import Plan, Versions
 from archiventory.settings import Settings
 
 MEMBERS_A_PART = 150_000
@@ -38,7 +42,10 @@ ROWS = rf"""
                 year || '-06-05T12:00:00Z' AS date, $name || '/' || year || '0605120000/' || url AS identifier
             FROM drawn
         )
-        SELECT identifier || chr(9) || unnest(CASE WHEN luck < 50 THEN [e'container\trevisit\t-'] ELSE list_filter([
+        SELECT identifier || chr(9) || unnest(CASE WHEN luck < 50 THEN [
+            e'container\trevisit\t-', e'container\tparent\t' || $name,
+            e'container\turl\t' || url, e'container\tharvested\t' || date
+        ] ELSE list_filter([
             e'droid\tmime\t' || CASE WHEN is_unknown THEN 'application/octet-stream' ELSE mime END,
             e'droid\tpuid\tfmt/' || CASE WHEN is_unknown THEN 0 ELSE 1 + format END,
             CASE WHEN is_unknown THEN e'droid\tpuid_by_extension\tx-fmt/111' END,
@@ -52,7 +59,8 @@ ROWS = rf"""
             e'record\tstatus\t' || CASE WHEN luck > 920 THEN 404 WHEN luck > 860 THEN 302 ELSE 200 END,
             e'record\tdeclared_mime\t' || CASE WHEN luck % 37 = 0 THEN 'application/x-odd' || n % 900 ELSE mime END,
             e'hash\tsha1\t' || sha1(payload::VARCHAR),
-            CASE WHEN n % 2003 = 0 THEN e'container\terror\tthe record is cut short, at byte ' || n END
+            CASE WHEN n % 2003 = 0 THEN e'container\terror\tthe record is cut short, at byte ' || n END,
+            e'container\tparent\t' || $name
         ], lambda line: line IS NOT NULL) END)
         FROM described
     ) TO $path (FORMAT csv, HEADER false, QUOTE '', ESCAPE '')"""
@@ -64,10 +72,14 @@ def make_inventory(folder: Path, members: int) -> None:
     for number, first in enumerate(range(0, members, MEMBERS_A_PART)):
         name, part, last = f"crawl-{number:05}.warc.gz", f"part-{number:05}", min(first + MEMBERS_A_PART, members)
         duckdb.execute(ROWS, {"first": first, "last": last, "name": name, "path": str(folder / part)})
-        ledger.append(saved.LedgerEntry(name, f"/crawls/{name}", None, None, "warc", last - first, "complete", part))
-    tools = {tool: {} for tool in ("droid", "tika", "unixfile", "record", "hash")}
-    saved.write_manifest(str(folder), saved.new_manifest(str(folder), Settings(), tools))
-    saved.write_ledger(str(folder), ledger)
+        entry = LedgerEntry(name, f"/crawls/{name}", None, None, "warc", last - first, "complete")
+        with open(folder / part, "rb") as rows:
+            entry.keep_in(measured(part, rows))
+        entry.rows_version = FORMAT_VERSION
+        ledger.append(entry)
+    plan = Plan.of(Settings(), add=("record", "hash"))
+    write_manifest(str(folder), new_manifest(str(folder), plan, Versions({tool: {} for tool in plan.tools})))
+    write_ledger(str(folder), ledger)
     saved.write(str(folder), saved.FORMATS, b"{}")
     saved.write(str(folder), saved.SUCCESS, b"")
 
@@ -93,7 +105,7 @@ def main() -> int:
         page, table = Path(scratch, "report.html"), Path(scratch, "members.parquet")
         if not (folder / saved.SUCCESS).exists():
             make_inventory(folder, args.members)
-        members = sum(entry.members for entry in saved.read_ledger(str(folder)))
+        members = sum(entry.members for entry in read_ledger(str(folder)))
         print(f"{members:,} members, {sum(part.stat().st_size for part in folder.iterdir()) / 1e9:.1f} GB", flush=True)
         checks = {
             "report's time and memory": is_within_limits("report", "report", folder, "-o", page),

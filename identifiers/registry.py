@@ -1,4 +1,4 @@
-"""Finds tools by name: installed ones through entry points, others by import path."""
+"""Finds plug-ins by name: installed ones through entry points, others by import path."""
 
 import pkgutil
 from collections.abc import Mapping
@@ -10,36 +10,47 @@ import msgspec
 
 from identifiers.tool import MissingRequirement, Tool
 
-ENTRY_POINT_GROUP = "archiventory.tools"
+TOOLS_GROUP = "archiventory.tools"
+
+_entry_points = cache(entry_points)
 
 
-class ToolChoiceError(Exception):
-    """No such tool, or options that it does not take."""
+class PluginChoiceError(Exception):
+    """No such tool or container, or options that it does not take."""
 
 
-@cache
-def installed() -> dict[str, str]:
-    """Each installed tool's name and import path."""
-    return {entry.name: entry.value for entry in entry_points(group=ENTRY_POINT_GROUP)}
+def installed(group: str = TOOLS_GROUP) -> dict[str, str]:
+    """Each installed plug-in's name and import path."""
+    return {entry.name: entry.value for entry in _entry_points().select(group=group)}
 
 
 def locate(name: str, plugins: Mapping[str, str]) -> str:
     """The import path of a tool, which is one of `plugins` or an installed one."""
     known = {**installed(), **plugins}
     if name not in known:
-        raise ToolChoiceError(f"there is no tool {name!r}; choose from {', '.join(sorted(known))}")
+        raise PluginChoiceError(f"there is no tool {name!r}; choose from {', '.join(sorted(known))}")
     return known[name]
+
+
+def resolve(import_path: str) -> Any:
+    try:
+        return pkgutil.resolve_name(import_path)
+    except Exception as error:
+        raise MissingRequirement(f"cannot import {import_path}: {type(error).__name__}: {error}") from error
 
 
 def create(name: str, import_path: str, options: Mapping[str, Any]) -> Tool:
     """Import a tool and check its options. Nothing is fetched or loaded yet."""
+    tool: Tool = instantiate(Tool, f"tool {name}", import_path, options)
+    return tool
+
+
+def instantiate(contract: type, label: str, import_path: str, options: Mapping[str, Any]) -> Any:
+    found: Any = resolve(import_path)
+    if not (isinstance(found, type) and issubclass(found, contract)):
+        raise PluginChoiceError(f"{label}: {import_path} is not a subclass of {contract.__name__}")
+    plugin_class: Any = found
     try:
-        tool_class = pkgutil.resolve_name(import_path)
-    except Exception as error:
-        raise MissingRequirement(f"cannot import {import_path}: {type(error).__name__}: {error}") from error
-    if not (isinstance(tool_class, type) and issubclass(tool_class, Tool)):
-        raise ToolChoiceError(f"tool {name}: {import_path} is not a subclass of identifiers.Tool")
-    try:
-        return tool_class(msgspec.convert(options, tool_class.Options))
+        return plugin_class(msgspec.convert(options, plugin_class.Options))
     except msgspec.ValidationError as error:
-        raise ToolChoiceError(f"options of tool {name}: {error}") from error
+        raise PluginChoiceError(f"options of {label}: {error}") from error

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 
 from isal.isal_zlib import crc32
 
-from identifiers.content import Content
+from identifiers.binary.content import Content
 
 _LARGEST_PAYLOAD_BYTES = 256 << 10
 _MOST_HELD_BYTES = 16 << 20

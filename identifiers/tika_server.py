@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import BinaryIO
 from urllib.parse import quote
 
-from identifiers.content import Content
+from identifiers.binary.content import Content
 from identifiers.tool import MissingRequirement
 
 

@@ -1,11 +1,11 @@
 """The contract between a tool and whatever runs it."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, ClassVar, Literal
 
 import msgspec
 
-from identifiers.content import Content
+from identifiers.binary.content import Content
 
 Finding = tuple[str, str]
 """A property and one of its values. `error` (something was lost) and `warning` (odd, nothing lost) report trouble."""
@@ -13,6 +13,27 @@ Finding = tuple[str, str]
 
 class MissingRequirement(Exception):
     """A tool cannot run on this machine. The message says what is missing and how to get it."""
+
+
+class Property(msgspec.Struct, frozen=True):
+    """What a tool says of one of its properties. Exports, Hive and the loaders make their columns from this."""
+
+    meaning: str
+    type: Literal["text", "integer", "number", "boolean", "date"] = "text"
+    """A boolean is `true` or `false`, and a date is ISO 8601."""
+    repeats: bool = False
+    """Whether one member can have several values, so that its column is a list."""
+
+
+ANY_OTHER = "*"
+"""In a schema, this stands for every property whose name is not known beforehand."""
+
+
+class Whole(msgspec.Struct, gc=False):
+    """What is known of a file of which a payload holds only the two ends."""
+
+    size: int
+    digests: Mapping[str, str]
 
 
 class Payload(msgspec.Struct, gc=False):
@@ -26,6 +47,8 @@ class Payload(msgspec.Struct, gc=False):
     """What the container says: the properties of the tool `record` but size, and a content_type with parameters."""
     record_type: str = ""
     """Set only for a WARC record that is a member because a tool asked for its type. Only such tools see it."""
+    whole: Whole | None = None
+    """Set for an input that was opened as a container. Only tools with `takes_ends` see it."""
 
 
 class ToolOptions(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
@@ -35,8 +58,10 @@ class ToolOptions(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
 class Tool:
     """Turns a payload into properties. The first line of a subclass's docstring describes it to users."""
 
-    properties: ClassVar[Mapping[str, str]] = {}
-    """Each property's name and meaning."""
+    properties: ClassVar[Mapping[str, Property | str]] = {}
+    """By name. A bare meaning leaves the column to the data: text, or a list if some member has two values."""
+    takes_ends: ClassVar[bool] = False
+    """Whether it can speak of a whole file from its two ends, joined. It then examines containers that are inputs."""
     record_types: ClassVar[frozenset[str]] = frozenset()
     """WARC record types that this tool wants besides those that are always members."""
     memory_bytes: ClassVar[int] = 0
@@ -45,6 +70,14 @@ class Tool:
 
     def __init__(self, options: ToolOptions) -> None:
         self.options: Any = options
+
+    def schema(self) -> Mapping[str, Property]:
+        """The declared properties that it can give with these options."""
+        return {name: declared for name, declared in self.properties.items() if isinstance(declared, Property)}
+
+    def digests(self) -> Collection[str]:
+        """The algorithms whose values it wants in `Payload.whole`."""
+        return ()
 
     def prepare(self) -> Mapping[str, str]:
         """Check and fetch what the tool needs, before any work; raise MissingRequirement if that fails.

@@ -17,7 +17,7 @@ from archiventory.cli.extract import add_catalogue_option, local_folder
 from archiventory.errors import FINISHED_WITH_ERRORS, ArchiventoryError, UsageError
 
 if TYPE_CHECKING:
-    from archiventory.crawling.crawler import CrawlCounts
+    from archiventory.harvest.crawler.crawl import CrawlCounts
 
 IMAGE_TYPES = ("image/png", "image/apng", "image/vnd.mozilla.apng", "image/jpeg")
 
@@ -55,11 +55,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from msgspec.structs import asdict
 
-    from archiventory.console.harvest import show_counts, show_trouble
+    from archiventory.console.trouble import show_counts, show_trouble
     from archiventory.extraction import extract
     from archiventory.extraction.choice import Types
-    from archiventory.extraction.finds import Job
     from archiventory.inputs import Inputs, find_sources
+    from archiventory.scanning.plan import Plan
 
     if not args.timeout:
         raise UsageError("--timeout must be above 0")
@@ -70,33 +70,33 @@ def run(args: argparse.Namespace) -> int:
 
     # What the extraction needs is checked first, so that no crawl is made in vain.
     folder, types = local_folder(args.images, "--images"), Types(IMAGE_TYPES)
-    plan = extract.typing_plan(options.settings_from(args), types)
+    plan = extract.typing_plan(Plan.of(options.settings_from(args)), types)
     extract.check_folder(folder, args.catalogue)
     crawled = _crawl(args)
-    job = Job(find_sources(Inputs([args.output], may_be_list=False)), plan, types, show_trouble)
+    job = extract.Job(find_sources(Inputs([args.output], may_be_list=False)), plan, types, show_trouble)
     extracted = extract.extract_to_folder(job, folder, args.catalogue)
     show_counts("Responses", asdict(extracted))
     return FINISHED_WITH_ERRORS if crawled.errors or extracted.errors else 0
 
 
 def _crawl(args: argparse.Namespace) -> "CrawlCounts":
-    from archiventory.console.harvest import show_counts, show_trouble
+    from archiventory.console.trouble import show_counts, show_trouble
 
     try:
-        from archiventory.crawling import addresses, capture, client, crawler
+        from archiventory.harvest.crawler import addresses, capture, client, crawl
     except ModuleNotFoundError as error:
         raise ArchiventoryError(f"{error.name} is not installed; install archiventory's extra [crawl]") from error
 
-    scope = crawler.Scope(crawler.start_url(args.url), None if args.full else args.levels or 2, args.max_pages)
+    scope = crawl.Scope(crawl.start_url(args.url), None if args.full else args.levels or 2, args.max_pages)
     limits = client.Limits(args.threads, args.delay, args.timeout, args.max_bytes)
     is_allowed = (lambda _: True) if args.allow_private else addresses.is_public
     with capture.Capture(args.output, scope.start) as warc:
         try:
-            counts = crawler.crawl(scope, limits, warc, show_trouble, is_allowed, on_progress=_show_progress)
+            counts = crawl.crawl(scope, limits, warc, show_trouble, is_allowed, on_progress=_show_progress)
         finally:
             _show_in_passing("")
     for title, outcomes in (("Links", counts.links), ("Images", counts.images)):
-        named = [name for name in get_args(crawler.Outcome) if outcomes[name] or name in ("captured", "errors")]
+        named = [name for name in get_args(crawl.Outcome) if outcomes[name] or name in ("captured", "errors")]
         show_counts(title, {"found": outcomes.total(), **{name: outcomes[name] for name in named}})
     return counts
 

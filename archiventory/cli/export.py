@@ -7,12 +7,47 @@ examples:
 """
 
 import argparse
+import pkgutil
 import sys
+from typing import NamedTuple
 
 from archiventory.cli import view_options
 from archiventory.errors import UsageError
-from archiventory.views.exports import FORMATS
 from archiventory.views.selection import Selection
+
+
+class ExportFormat(NamedTuple):
+    writer: str
+    """`module:function` in archiventory. It is imported only when its format is chosen."""
+    summary: str
+    options: tuple[str, ...] = ()
+    """The fields of Selection that it obeys. Giving another is wrong usage."""
+    is_binary: bool = False
+
+
+FORMATS = {
+    "csv": ExportFormat(
+        "views.exports.tables:write_csv", "rows, or with --wide members, for a spreadsheet", Selection._fields
+    ),
+    "jsonl": ExportFormat("views.exports.tables:write_jsonl", "the same as JSON, one object a line", Selection._fields),
+    "parquet": ExportFormat(
+        "views.exports.tables:write_parquet", "the same as Parquet", Selection._fields, is_binary=True
+    ),
+    "droid-csv": ExportFormat("views.exports.droid_csv:write", "DROID's CSV, which demystify reads", ("require",)),
+    "siegfried-csv": ExportFormat(
+        "views.exports.siegfried_csv:write", "siegfried's CSV, which Brunnhilde reads", ("require",)
+    ),
+    "profile": ExportFormat(
+        "views.exports.profile:write", "counts by server type, each tool's type and year", ("require",)
+    ),
+    "hive": ExportFormat("views.exports.hive:write", "DDL for a Hive table over the saved inventory, with views of it"),
+    "cc-links": ExportFormat(
+        "harvest.openverse.export:write_cc_links", "Openverse's Parquet of Creative Commons links", (), True
+    ),
+    "openverse-tsv": ExportFormat(
+        "harvest.openverse.export:write_image_tsv", "Openverse's TSV of the images on licensed pages"
+    ),
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,5 +72,5 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(f"{args.format} is not text; name a file with -o")
     check_destination(args.output, args.inventory)
     with view_options.opened(args.inventory) as inventory, delivered(args.output, inventory.scratch) as path:
-        chosen.load()(inventory, selection, path)
+        pkgutil.resolve_name(f"archiventory.{chosen.writer}")(inventory, selection, path)
     return 0

@@ -1,6 +1,7 @@
 """Get members out of their containers. Each distinct payload is stored once, as DIR/SHA256.EXTENSION.
 
 An INPUT may be a saved inventory: it stands for its inputs, and its offsets let single records be fetched by seeking.
+What is extracted is then checked against its hashes. An input whose URL had a query must be named again after it.
 Types are decided by content. A member is taken if it has any of the types given, and any of the identifiers given.
 With an inventory and no other choice, what is piped in is read as identifiers.
 
@@ -15,12 +16,19 @@ examples:
 import argparse
 import fcntl
 import os
+import select
 import stat
 import sys
 import termios
+from typing import TYPE_CHECKING
 
 from archiventory.cli import options
 from archiventory.errors import FINISHED_WITH_ERRORS, UsageError
+
+if TYPE_CHECKING:
+    from archiventory.extraction.inventory import SavedInputs
+
+_PATIENCE_SECONDS = 2
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,7 +58,7 @@ def add_catalogue_option(parser: argparse.ArgumentParser) -> None:
 
 
 def local_folder(typed: str, option: str) -> str:
-    from archiventory.inventory.manifest import MANIFEST
+    from archiventory.inventory.folder import MANIFEST
     from archiventory.storage import is_remote
     from archiventory.storage.local import local_path
 
@@ -62,40 +70,49 @@ def local_folder(typed: str, option: str) -> str:
 
 
 def run(args: argparse.Namespace) -> int:
-    from msgspec.structs import asdict
+    from contextlib import closing
 
-    from archiventory.console.harvest import show_counts, show_trouble
-    from archiventory.extraction import extract, sources
-    from archiventory.extraction.choice import choose_types
-    from archiventory.extraction.finds import Job
+    from archiventory.extraction.inventory import inventory_among
 
     if [] in (args.mime, args.puid):
         raise UsageError("--mime and --puid need a value")
     if args.to == "-" and args.catalogue:
         raise UsageError("--to - keeps no catalogue")
-    folder = "" if args.to == "-" else local_folder(args.to, "--to")
-    types = choose_types(args.mime or (), args.puid or ())
     if "-" in args.inputs:
         args.inputs.remove("-")
         args.identifier = [*(args.identifier or ()), "-"]
     if not (args.inputs or args.list):
         raise UsageError("name the containers to extract from, or their saved inventory")
-    inputs, settings = options.inputs_from(args), options.settings_from(args)
-    inventory = sources.inventory_among(inputs)
-    # Elsewhere standard input is left alone, since it may be a calling script's.
-    if inventory and not (args.mime or args.puid or args.identifier) and _is_piped():
-        if not args.quiet:
-            print("Reading identifiers from standard input.", file=sys.stderr)
-        args.identifier = ["-"]
-    identifiers = _identifiers(args.identifier)
-    if inventory:
+    if not (inventory := inventory_among(options.inputs_from(args))):
+        return _extract(args, None)
+    with closing(inventory):
         if args.depth or args.zip_code_page:
             raise UsageError("an inventory is read with the --depth and --zip-code-page of its scan")
-        settings, chosen = sources.as_scanned(settings, inventory), sources.inventoried_sources(inventory, identifiers)
+        # Elsewhere standard input is left alone, since it may be a calling script's.
+        if not (args.mime or args.puid or args.identifier) and _is_piped():
+            if not args.quiet:
+                print("Reading identifiers from standard input.", file=sys.stderr)
+            args.identifier = ["-"]
+        return _extract(args, inventory)
+
+
+def _extract(args: argparse.Namespace, inventory: "SavedInputs | None") -> int:
+    from msgspec.structs import asdict
+
+    from archiventory.console.trouble import show_counts, show_trouble
+    from archiventory.extraction import extract
+    from archiventory.extraction.choice import choose_types
+    from archiventory.scanning.plan import Plan
+
+    folder = "" if args.to == "-" else local_folder(args.to, "--to")
+    types, plan = choose_types(args.mime or (), args.puid or ()), Plan.of(options.settings_from(args))
+    identifiers = _identifiers(args.identifier)
+    if inventory:
+        plan, sources = inventory.as_scanned(plan), inventory.sources(identifiers)
     else:
-        chosen = sources.named_sources(inputs, identifiers, folder)
-    plan = extract.typing_plan(settings, types, names_files=bool(folder))
-    job = Job(chosen, plan, types, show_trouble, identifiers, args.num_cores, args.quiet)
+        sources = extract.named_sources(options.inputs_from(args), identifiers, folder)
+    plan = extract.typing_plan(plan, types, names_files=bool(folder))
+    job = extract.Job(sources, plan, types, show_trouble, identifiers, inventory, args.num_cores, args.quiet)
     if folder:
         counts = extract.extract_to_folder(job, folder, args.catalogue)
         if not args.quiet:
@@ -122,5 +139,7 @@ def _identifiers(given: list[str] | None) -> list[str] | None:
         return None
     if "-" in given and sys.stdin.isatty():
         raise UsageError("--identifier - reads standard input, but nothing is piped in")
+    if "-" in given and not select.select([0], [], [], _PATIENCE_SECONDS)[0]:
+        print("Waiting for identifiers on standard input; to take every member, give --mime '*'.", file=sys.stderr)
     piped = read_identifiers(sys.stdin.buffer) if "-" in given else []
     return list(dict.fromkeys([*(typed for typed in given if typed != "-"), *piped]))

@@ -18,8 +18,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from itertools import groupby
 
-    from msgspec.structs import replace
-
     from archiventory.api import scan_sources
     from archiventory.console.identification import show_identification
     from archiventory.errors import FINISHED_WITH_ERRORS
@@ -27,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
     from archiventory.scanning.plan import Plan
     from identifiers.pronom.formats import format_table
 
-    plan = replace(Plan.of(options.settings_from(args), args.add), open_containers=False)
+    plan = Plan.of(options.settings_from(args), args.add, open_containers=False)
     sources = find_sources(Inputs(args.files, may_be_list=False))
     plan.prepare()
     formats = format_table(plan.signatures) if "droid" in plan.tools else {}

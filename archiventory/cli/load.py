@@ -12,8 +12,7 @@ import argparse
 import sys
 
 from archiventory.cli import view_options
-from archiventory.errors import FINISHED_WITH_ERRORS
-from archiventory.views.loaders import PartlyLoaded, choose_loader
+from archiventory.errors import FINISHED_WITH_ERRORS, UsageError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,9 +30,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    try:
-        print(choose_loader(args)(args), file=sys.stderr)
-    except PartlyLoaded as partly:
-        print(partly, file=sys.stderr)
-        return FINISHED_WITH_ERRORS
+    from archiventory.harvest.openverse import load as openverse
+
+    selection = view_options.selection_from(args)
+    if args.format or openverse.is_image_tsv(args.inventory):
+        if args.collection or selection.only or selection.require or selection.prefix:
+            raise UsageError("an Openverse TSV is loaded whole; of the options only --table applies")
+        malformed, closing = openverse.load(args.inventory, args.url, args.table)
+        print(*malformed, closing, sep="\n", file=sys.stderr)
+        return FINISHED_WITH_ERRORS if malformed else 0
+
+    is_solr = args.url.lower().startswith(("http://", "https://"))
+    if is_solr and (args.table or args.prefix or args.names == "camel"):
+        raise UsageError("--table, --prefix and --names camel do not apply to Solr, whose schema names the fields")
+    with view_options.opened(args.inventory) as inventory:
+        if is_solr:
+            from archiventory.views.loaders import solr
+
+            closing = solr.load(inventory, selection, args.url, args.collection)
+        else:
+            from archiventory.views.loaders import sql
+
+            closing = sql.load(inventory, selection, args.url, args.collection, args.table)
+    print(closing, file=sys.stderr)
     return 0

@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import os
+import re
 import signal
 import sys
 from collections.abc import Sequence
@@ -57,7 +58,10 @@ def _run(argv: list[str]) -> int:
     if argv == ["--version"]:
         print(f"archiventory {__version__}")
         return 0
-    name = argv.pop(0) if argv and argv[0] in COMMANDS else "scan"
+    is_named = bool(argv) and argv[0] in COMMANDS
+    name = argv.pop(0) if is_named else "scan"
+    if not is_named and argv:
+        _refuse_unknown_command(argv[0])
     command = importlib.import_module(f"archiventory.cli.{name}")
     parser = argparse.ArgumentParser(
         prog=f"archiventory {name}",
@@ -68,24 +72,40 @@ def _run(argv: list[str]) -> int:
     command.add_arguments(parser)
     # A command with a `parse` of its own takes options that it passes on.
     args = command.parse(parser, argv) if hasattr(command, "parse") else parser.parse_intermixed_args(argv)
+    if not is_named and args.inputs:
+        _refuse_unknown_command(args.inputs[0])
     status: int = command.run(args)
     return status
 
 
+def _refuse_unknown_command(word: str) -> None:
+    """Or else `archiventory verify inventory` would be a scan of two inputs."""
+    if not re.fullmatch(r"[^\W\d_][\w-]*", word) or os.path.lexists(word):
+        return
+    if word in COMMANDS:
+        raise UsageError(f"the command comes before its options: archiventory {word} ...")
+    import difflib
+
+    (nearest,) = difflib.get_close_matches(word.lower(), COMMANDS, n=1, cutoff=0)
+    raise UsageError(f"{word!r} is neither a command nor a file; the nearest command is {nearest!r}. See --help")
+
+
 def _report(error: Exception) -> int:
     from archiventory.storage import StorageError
-    from identifiers.content import SpillError
-    from identifiers.registry import ToolChoiceError
+    from identifiers.binary.content import SpillError
+    from identifiers.registry import PluginChoiceError
     from identifiers.tool import MissingRequirement
 
     if not isinstance(
-        error, ArchiventoryError | ToolChoiceError | StorageError | MissingRequirement | SpillError | OSError
+        error, ArchiventoryError | PluginChoiceError | StorageError | MissingRequirement | SpillError | OSError
     ):
         raise error
     print(f"archiventory: {error}", file=sys.stderr)
     if isinstance(error, OSError):
         _discard_output()
-    return UsageError.exit_status if isinstance(error, UsageError | ToolChoiceError) else ArchiventoryError.exit_status
+    return (
+        UsageError.exit_status if isinstance(error, UsageError | PluginChoiceError) else ArchiventoryError.exit_status
+    )
 
 
 def _discard_output() -> None:

@@ -49,15 +49,15 @@ def inputs_from(args: argparse.Namespace) -> "Inputs":
     return Inputs(args.inputs, args.list, args.base_uri)
 
 
-def settings_from(args: argparse.Namespace) -> "Settings":
-    """The settings file, with whichever of the shared options the command has laid over it. `--add` is not."""
+def settings_from(args: argparse.Namespace, base: "Settings | None" = None) -> "Settings":
+    """`base`, the settings file over that, and over both the shared options that were given. `--add` is not."""
     from msgspec.structs import replace
 
     from archiventory.errors import UsageError
     from archiventory.settings import Settings, load_settings
 
     given = {option: value for option, value in vars(args).items() if value is not None}
-    settings = load_settings(given["settings"]) if "settings" in given else Settings()
+    settings = load_settings(given["settings"], base) if "settings" in given else base or Settings()
     if "tools" in given:
         settings = replace(settings, tools=tuple(given["tools"]))
     if "depth" in given:

@@ -3,6 +3,7 @@
 tables:
   rows      identifier, tool, property, value
   members   one row a member: identifier, container, kind, name, extension, size, mime, puid, url, date, sha1 and more
+  files     the same columns for each input file, container or not
   formats   PRONOM's name and version for each puid
   inputs    the ledger: each input's path, size and state
 

@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     constants = site_constants(settings.sidecar.constants, args.set)
     namespace = args.namespace or settings.sidecar.namespace
     status = 0
-    for outcome in write_sidecars(args.files, Plan.of(settings, args.add), namespace, constants):
+    for outcome in write_sidecars(args.files, Plan.of(settings, args.add, open_containers=False), namespace, constants):
         now = datetime.now().astimezone().isoformat(timespec="seconds")
         # One write a line, because Declad's batches share a log.
         sys.stderr.write(f"{now} {escape(outcome.path)}: {escape(outcome.message)}\n")

@@ -23,9 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from archiventory.errors import UsageError
+    from archiventory.photos.similar import find_similar
+    from archiventory.photos.similarity_rules import Rule
     from archiventory.views.query import print_result
-    from archiventory.views.similar import find_similar
-    from archiventory.views.similarity_rules import Rule
 
     rules = list(map(Rule.parse, args.rule))
     min_passing = args.min_passing or len(rules)

@@ -6,10 +6,10 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from archiventory.views.selection import Selection
+from archiventory.views.selection import Naming, Selection
 
 if TYPE_CHECKING:
-    from archiventory.inventory.relation import Inventory
+    from archiventory.inventory.tables import Inventory
 
 
 def add_inventory(parser: argparse.ArgumentParser) -> None:
@@ -40,13 +40,18 @@ def selection_from(args: argparse.Namespace) -> Selection:
     def split(lists: list[str]) -> tuple[str, ...]:
         return tuple(name.strip() for names in lists for name in names.split(",") if name.strip())
 
-    return Selection(split(args.only), split(args.require), getattr(args, "wide", False), args.names, args.prefix)
+    naming = Naming(is_camel=args.names == "camel")
+    if args.names == "digger":
+        from archiventory.photos import digger
+
+        naming = digger.NAMING
+    return Selection(split(args.only), split(args.require), getattr(args, "wide", False), naming, args.prefix)
 
 
 @contextlib.contextmanager
 def opened(uri: str) -> Iterator["Inventory"]:
     """Says on standard error if the inventory is incomplete."""
-    from archiventory.inventory.relation import open_inventory
+    from archiventory.inventory.tables import open_inventory
 
     with open_inventory(uri) as inventory:
         for notice in inventory.notices:

@@ -40,7 +40,7 @@ class Progress:
     def seconds(self) -> float:
         return time.monotonic() - self._started
 
-    def count(self, chunk: Chunk) -> None:
+    def count(self, chunk: Chunk[Any]) -> None:
         self.advance(chunk.source, chunk.tally, chunk.position, chunk.end)
 
     def advance(self, source: Source, tally: Tally, position: int = 0, end: End | None = None) -> None:

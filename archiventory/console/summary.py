@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from archiventory.console.progress import Progress
+from archiventory.inventory.resume import Backlog
 from archiventory.rows import escape
 from archiventory.scanning.plan import Versions
 
@@ -34,10 +35,30 @@ def summarise(progress: Progress, versions: Versions) -> Iterator[str]:
         "Unknown": tally.unknown,
         "Skipped as known": tally.skipped,
         "Revisits": tally.revisits,
-        "Archives of a kind that is not opened": tally.unopened,
+        "Archives that were not opened": tally.unopened,
     }
     if any(others.values()):
         yield " ".join(f"{label}: {count:,}." for label, count in others.items() if count)
     where = " (the rows whose property is error or warning)" if tally.errors or tally.warnings else ""
-    pronom = f" PRONOM {versions['droid']['signatures']}." if "signatures" in versions.get("droid", {}) else ""
+    droid = versions.tools.get("droid", {})
+    pronom = f" PRONOM {droid['signatures']}." if "signatures" in droid else ""
     yield f"{plural(tally.errors, 'error')}, {plural(tally.warnings, 'warning')}{where}.{pronom}"
+
+
+def resume_notes(backlog: Backlog) -> Iterator[str]:
+    counts = {
+        "Already done and unchanged": backlog.unchanged,
+        "Found in another place": backlog.moved,
+        "Done earlier, but out of reach and so not checked": backlog.unchecked,
+        "Read once more, for the rows of their own that format 1 lacked": sum(
+            source.lacks_only_own_rows for source in backlog.sources
+        ),
+    }
+    yield from (f"{label}: {plural(count, 'input')}." for label, count in counts.items() if count)
+    if forgotten := backlog.forgotten:
+        paths = escape(forgotten[0]) + f" and {len(forgotten) - 1:,} more" * (len(forgotten) > 1)
+        yield f"Dropped, as never found and no longer named: {paths}."
+
+
+def emptied_folder(path: str) -> str:
+    return f"{escape(path)} held inputs and is now empty; if it is a disk, is it mounted?"

@@ -1,5 +1,14 @@
-"""An input in, members out. `reading` finds the format and opens nested containers; each format has its own reader."""
+"""An input in, members out.
 
-from archiventory.containers.reading import Reading
+format     the contract that each format keeps
+container  what a format is given: the bytes, the limits, and the means to make members
+registry   how formats are found, and which of them a file is
+reading    nesting, identifiers, and the one place that catches a reader's failure
+"""
 
-__all__ = ["Reading"]
+from archiventory.containers.container import Container
+from archiventory.containers.format import ContainerFormat, Signature
+from archiventory.containers.member import Member
+from identifiers.binary.readable import Cut, Damage
+
+__all__ = ["Container", "ContainerFormat", "Cut", "Damage", "Member", "Signature"]

@@ -45,11 +45,11 @@ def _with_aliases(mimes: list[str]) -> tuple[str, ...]:
     return (*mimes, *(name for names in formats if not set(names).isdisjoint(mimes) for name in names))
 
 
-def spellings(typed: str) -> set[str]:
-    """The identifiers that a text may mean: itself, trimmed, a field of a row, or a cell made safe for spreadsheets."""
+def spellings(typed: str) -> list[str]:
+    """What a text may mean, likeliest first: itself, a cell made safe for spreadsheets, a row's field, or trimmed."""
     exact = clean(typed)
     is_guarded = exact.startswith("'") and spreadsheet_text(exact[1:]) == exact
-    return {exact, exact.strip(), unescape(exact), exact[is_guarded:]}
+    return list(dict.fromkeys([exact, exact[is_guarded:], unescape(exact), exact.strip()]))
 
 
 def read_identifiers(stream: BinaryIO) -> list[str]:
@@ -64,7 +64,7 @@ def read_identifiers(stream: BinaryIO) -> list[str]:
         header = [name.strip('" ').lower() for name in lines[0].split(delimiter)]
         if "identifier" in header and not lines[0].lower().startswith("identifier\t"):  # Rows have no quoting.
             return _column(text.lstrip("\r\n"), header.index("identifier"), delimiter, f"{delimiter} " in lines[0])
-    fields = (line.partition("\t")[0] for line in lines)
+    fields = (unescape(line.partition("\t")[0]) if line.count("\t") == 3 else line.partition("\t")[0] for line in lines)
     return [field for field in fields if field.strip() and field.lower() != "identifier"]
 
 

@@ -8,53 +8,80 @@ import contextlib
 import fcntl
 import hashlib
 import os
+import re
 import shutil
 import tempfile
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING, NamedTuple
 
-import sqlalchemy
+import msgspec
 
-from archiventory.database import open_database
 from archiventory.errors import ArchiventoryError
-from archiventory.extraction.catalogue import Catalogue, Record
-from archiventory.extraction.finds import Counts, Find
-from archiventory.extraction.layout import CATALOGUE, STORED_NAME, WAITING_ROOM_PREFIX
 from archiventory.extraction.staging import Staged, has_size
 
-_BATCH_FINDS = 2000
+if TYPE_CHECKING:
+    from archiventory.extraction.catalogue import Catalogue, Record
+
+CATALOGUE = "catalogue.sqlite"
+WAITING_ROOM_PREFIX = ".unfinished-extract-"
+STORED_NAME = re.compile(r"[0-9a-f]{64}\.[a-z0-9]+")
+_BATCH_SIGHTINGS = 2000
 _BATCH_SECONDS = 1
 
 
+class Counts(msgspec.Struct):
+    seen: int = 0
+    stored: int = 0
+    already_stored: int = 0
+    duplicates: int = 0
+    wrong_type: int = 0
+    errors: int = 0
+
+
+class Sighting(NamedTuple):
+    input: str
+    identifier: str
+    staged: Staged
+
+
+def is_output(path: str, is_inside: Callable[[str], bool]) -> bool:
+    """Whether an earlier run wrote this file in the folder."""
+    folder, name = os.path.split(path)
+    if os.path.basename(folder).startswith(WAITING_ROOM_PREFIX):
+        return is_inside(folder)
+    return bool(STORED_NAME.fullmatch(name) or name.startswith(CATALOGUE)) and is_inside(path)
+
+
 class Folder:
-    def __init__(self, path: str, waiting_room: str, catalogue: Catalogue, counts: Counts) -> None:
+    def __init__(self, path: str, waiting_room: str, catalogue: "Catalogue", counts: Counts) -> None:
         self.path, self.waiting_room = path, waiting_room
         self._catalogue, self._counts = catalogue, counts
         self._met: set[bytes] = set()
-        self._finds: list[Find] = []
+        self._sightings: list[Sighting] = []
         self._due = time.monotonic() + _BATCH_SECONDS
 
-    def add(self, find: Find) -> None:
-        self._finds.append(find)
-        if len(self._finds) >= _BATCH_FINDS or time.monotonic() > self._due:
+    def add(self, sighting: Sighting) -> None:
+        self._sightings.append(sighting)
+        if len(self._sightings) >= _BATCH_SIGHTINGS or time.monotonic() > self._due:
             self.commit()
 
     def commit(self) -> None:
-        finds, self._finds = self._finds, []
-        if not finds:
+        sightings, self._sightings = self._sightings, []
+        if not sightings:
             return
         now = datetime.now(UTC).replace(tzinfo=None, microsecond=0)
         files: list[Record] = []
         with self._catalogue.locked() as entries:
-            names = entries.paths({find.staged.sha256 for find in finds})
-            for _, identifier, staged in finds:
+            names = entries.paths({sighting.staged.sha256 for sighting in sightings})
+            for _, identifier, staged in sightings:
                 if staged.sha256 not in names:
                     names[staged.sha256] = staged.name
                     files.append(_file_record(identifier, staged, now))
                 self._place(staged, names[staged.sha256])
-            entries.add(files, dict(_sighting(find, now) for find in finds))
+            entries.add(files, dict(_sighting_record(sighting, now) for sighting in sightings))
         self._due = time.monotonic() + _BATCH_SECONDS
 
     def _place(self, staged: Staged, name: str) -> None:
@@ -73,7 +100,7 @@ class Folder:
             self._counts.stored += 1
 
 
-def _file_record(identifier: str, staged: Staged, now: datetime) -> Record:
+def _file_record(identifier: str, staged: Staged, now: datetime) -> "Record":
     return {
         **{field: getattr(staged, field) for field in ("sha256", "size", "mime", "puid", "url")},
         "uuid": str(uuid.uuid4()),
@@ -83,15 +110,21 @@ def _file_record(identifier: str, staged: Staged, now: datetime) -> Record:
     }
 
 
-def _sighting(find: Find, now: datetime) -> tuple[str, Record]:
-    staged = find.staged
-    key = hashlib.sha256(f"{staged.sha256}\0{find.input}\0{find.identifier}".encode()).hexdigest()
-    place = {"input": find.input, "identifier": find.identifier, "url": staged.url, "date": staged.date}
+def _sighting_record(sighting: Sighting, now: datetime) -> tuple[str, "Record"]:
+    staged = sighting.staged
+    key = hashlib.sha256(f"{staged.sha256}\0{sighting.input}\0{sighting.identifier}".encode()).hexdigest()
+    place = {"input": sighting.input, "identifier": sighting.identifier, "url": staged.url, "date": staged.date}
     return key, {"sha256": staged.sha256, **place, "truncated": staged.truncated, "seen_at": now}
 
 
 @contextlib.contextmanager
 def open_folder(path: str, catalogue_url: str | None, counts: Counts) -> Iterator[Folder]:
+    # These are slow to import, and `--to -` has no use for them.
+    import sqlalchemy
+
+    from archiventory.database import open_database
+    from archiventory.extraction.catalogue import Catalogue
+
     try:
         os.makedirs(path, exist_ok=True)
     except OSError as error:

@@ -2,12 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import BinaryIO
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
-from archiventory.containers import Reading
-from archiventory.containers.member import Member, ReadOptions
-from archiventory.inputs.source import Source, prefixes
+from msgspec.structs import asdict, replace
+
+from archiventory.containers import Member
+from archiventory.containers.reading import Reading
+from archiventory.errors import UsageError
+from archiventory.extraction.choice import spellings
+from archiventory.inputs.source import Source, container_of, prefixes
+from archiventory.rows import escape
 
 
 class PickedSource(Source):
@@ -15,54 +19,72 @@ class PickedSource(Source):
     offsets: dict[str, int] = {}
     """Of records that are wanted, or that may hold a member that is."""
 
-    def read(self, stream: BinaryIO, options: ReadOptions) -> Reading:
-        return _Picking(self, stream, options)
+
+def by_input(identifiers: Sequence[str], names: Collection[str]) -> dict[str, set[str]]:
+    """All that the typed identifiers may mean, under the names of the inputs."""
+    wanted = defaultdict(set)
+    for typed in identifiers:
+        for identifier in spellings(typed):
+            wanted[container_of(identifier, names)].add(identifier)
+    if wanted and names and wanted.keys().isdisjoint(names):
+        given, name = escape(identifiers[0]), escape(min(names))
+        raise UsageError(
+            f"{given} is no identifier of these inputs: one starts with an input's name, as in {name}/...; "
+            "from `query`, select the column identifier"
+        )
+    return wanted
 
 
-class _Picking(Reading):
-    def __init__(self, source: PickedSource, stream: BinaryIO, options: ReadOptions) -> None:
-        super().__init__(source.name, stream, options)
-        self._picked, self._picked_stream, self._picked_options = source, stream, options
-        self._unmet = set(source.wanted)
+def picked(source: Source, wanted: Collection[str], offsets: Mapping[str, int]) -> PickedSource:
+    around = {place: offsets[place] for place in places_of(wanted) if place in offsets}
+    return PickedSource(**asdict(source), wanted=frozenset(wanted), offsets=around)
 
-    def __iter__(self) -> Iterator[Member]:
-        offsets, by_record = self._picked.offsets, defaultdict(set)
-        for identifier in self._unmet:
-            places = (identifier, *reversed(list(prefixes(identifier))))
-            by_record[next((place for place in places if place in offsets), None)].add(identifier)
-        if None not in by_record:
-            for record in sorted(filter(None, by_record), key=offsets.__getitem__):
-                yield from self._pick(self._seek(record), by_record[record])
-        if self._unmet:
-            self._picked_stream.seek(0)
-            yield from self._pick(super().__iter__(), set(self._unmet))
 
-    def _pick(self, members: Iterable[Member], wanted: set[str]) -> Iterator[Member]:
-        """The wanted members, and the trouble of whatever holds them."""
-        holders = {prefix + end for identifier in wanted for prefix in prefixes(identifier) for end in ("", "/")}
-        for member in members:
-            if member.identifier in wanted:
-                wanted.remove(member.identifier)
-                self._unmet.remove(member.identifier)
+def places_of(identifiers: Iterable[str]) -> set[str]:
+    """The identifiers, and all that could be those of members that hold them."""
+    return {place for identifier in identifiers for place in (identifier, *prefixes(identifier))}
+
+
+def pick(source: PickedSource, read_from: Callable[[int], Reading]) -> Iterator[Member]:
+    """The wanted members, and the errors of whatever holds them."""
+    unmet, by_record = set(source.wanted), defaultdict(set)
+    for identifier in unmet:
+        places = (identifier, *reversed(list(prefixes(identifier))))
+        by_record[next((place for place in places if place in source.offsets), None)].add(identifier)
+    if None not in by_record:
+        for record in sorted(filter(None, by_record), key=source.offsets.__getitem__):
+            for member in _among(_of_record(read_from(source.offsets[record]), record), by_record[record]):
+                unmet.discard(member.identifier)
                 yield member
-                if not wanted:
-                    return
-            elif member.identifier in holders and (
-                errors := tuple(note for note in member.notes if note[0] == "error")
-            ):
-                yield Member(member.identifier, notes=errors)
+    if unmet:
+        yield from _among(read_from(0), unmet)
 
-    def _seek(self, record: str) -> Iterator[Member]:
-        """A record and the members inside it; nothing if another lies at its offset."""
-        source = self._picked
-        members = iter(Reading(source.name, self._picked_stream, self._picked_options, start=source.offsets[record]))
-        first = next(members, None)
-        # A reading that starts midway does not know that this record is a repeat, and so gives it no number.
-        if first is None or not re.fullmatch(rf"{re.escape(first.identifier)}(#\d+)?", record):
+
+def _among(members: Iterable[Member], wanted: set[str]) -> Iterator[Member]:
+    holders = {prefix + end for identifier in wanted for prefix in prefixes(identifier) for end in ("", "/")}
+    awaits_checksum = False
+    for member in members:
+        if member.identifier in wanted:
+            wanted.remove(member.identifier)
+            yield member
+        elif member.identifier not in holders:
+            continue
+        elif errors := tuple(note for note in member.notes if note[0] == "error"):
+            yield Member("", notes=errors, identifier=member.identifier)
+        awaits_checksum |= member.is_checked_later
+        if not (wanted or awaits_checksum):
             return
-        yield Member(record, first.payload, first.notes)
-        for member in members:
-            is_next_record = member.payload and "depth" not in member.payload.facts
-            if is_next_record or not f"{member.identifier}/".startswith(f"{first.identifier}/"):
-                return
-            yield Member(record + member.identifier.removeprefix(first.identifier), member.payload, member.notes)
+
+
+def _of_record(reading: Reading, record: str) -> Iterator[Member]:
+    """A record and the members inside it; nothing if another lies at its offset, or it cannot be checked alone."""
+    members = iter(reading)
+    first = next(members, None)
+    # A reading that starts midway does not know that this record is a repeat, and so gives it no number.
+    if first is None or first.is_checked_later or not re.fullmatch(rf"{re.escape(first.identifier)}(#\d+)?", record):
+        return
+    yield replace(first, identifier=record)
+    for member in members:
+        if member.depth <= first.depth:
+            return
+        yield replace(member, identifier=record + member.identifier.removeprefix(first.identifier))

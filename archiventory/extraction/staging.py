@@ -1,27 +1,31 @@
-"""The tool that writes payloads out. It runs in the workers, and may be run twice on a member if one dies."""
+"""The action that writes payloads out, each under its hash in a waiting room."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 
 import msgspec
 
+from archiventory.containers import Member
+from archiventory.containers.reading import Reading
+from archiventory.errors import ArchiventoryError
 from archiventory.extraction.choice import Types
-from archiventory.extraction.kinds import Typist
+from archiventory.extraction.naming import TypeFinder
+from archiventory.extraction.picking import PickedSource, pick
+from archiventory.inputs import Source
 from archiventory.rows import clean
+from archiventory.scanning.action import Action, Batch
 from archiventory.scanning.plan import Plan
-from identifiers import Content, Finding, Payload, Tool, ToolOptions
-from identifiers.content import SpillError
+from archiventory.scanning.results import Tally
+from archiventory.scanning.steps import Failures, Step, StepBoard
+from archiventory.storage import CHANGED
+from identifiers import Content, Finding, Payload
 from identifiers.tools.hash import digest
 
-NAME = "extract"
-STAGED = "staged"
-OTHER_TYPE = "other_type"
 
-
-class Staged(msgspec.Struct, array_like=True, gc=False):
+class Staged(msgspec.Struct, gc=False):
     """A wanted payload, which is now in the waiting room under its hash, or else in the folder under its name."""
 
-    sha256: str
+    digests: dict[str, str]
     name: str
     size: int
     mime: str
@@ -29,6 +33,72 @@ class Staged(msgspec.Struct, array_like=True, gc=False):
     url: str | None
     date: str | None
     truncated: str | None
+
+    @property
+    def sha256(self) -> str:
+        return self.digests["sha256"]
+
+
+class Find(msgspec.Struct, gc=False):
+    """What came of one member."""
+
+    identifier: str
+    notes: list[Finding]
+    has_payload: bool
+    is_shut: bool
+    """It is a container that was not opened, and so may hide wanted members."""
+    staged: Staged | None = None
+    is_other_type: bool = False
+
+
+class Staging(Action[list[Find]]):
+    """The plan's tools decide types. `algorithms` are those of the hashes to check against."""
+
+    def __init__(self, plan: Plan, wanted: Types, folder: str, waiting_room: str, algorithms: Collection[str]) -> None:
+        super().__init__(plan)
+        self._wanted, self._folder, self._waiting_room = wanted, folder, waiting_room
+        self._algorithms = {"sha256", *algorithms}
+
+    def load(self, board: StepBoard) -> None:
+        self._board, self._type_finder = board, TypeFinder(self.plan, self._wanted)
+
+    def choose(self, source: Source, read_from: Callable[[int], Reading]) -> Iterable[Member]:
+        return pick(source, read_from) if isinstance(source, PickedSource) else read_from(0)
+
+    def run(self, batch: Batch, failures: Failures) -> list[tuple[list[Find], Tally]]:
+        outputs = []
+        for piece in batch:
+            finds = []
+            for index, member in enumerate(piece.members, piece.first):
+                find = Find(member.identifier, list(member.notes), bool(member.payload), member.opened is False)
+                if cause := failures.get(Step(piece.source, index, 0)):
+                    find.notes.append(("error", cause))
+                elif member.payload:
+                    self._board.enter(piece.source, index, 0, member.payload.content.size)
+                    self._stage(member.payload, find)
+                finds.append(find)
+            outputs.append((finds, Tally(members=sum(find.has_payload for find in finds))))
+        return outputs
+
+    def _stage(self, payload: Payload, find: Find) -> None:
+        content, kind = payload.content, self._type_finder.kind_of(payload)
+        find.notes += kind.troubles
+        if not kind.is_wanted:
+            find.is_other_type = True
+            return
+        digests = {algorithm: digest(content.chunks(), algorithm) for algorithm in self._algorithms}
+        name = f"{digests['sha256']}.{self._type_finder.extension(kind.mime, kind.puid)}"
+        waiting = os.path.join(self._waiting_room, digests["sha256"])
+        try:
+            if not (os.path.exists(waiting) or has_size(os.path.join(self._folder, name), content.size)):
+                _write(content, waiting)
+        except OSError as error:  # Every later member would fail too, so this ends the run.
+            raise ArchiventoryError(f"cannot write in {self._folder}: {error.strerror}") from error
+        if content.has_changed():
+            find.notes.append(("error", CHANGED))
+            return
+        facts = [clean(payload.facts.get(fact, "")) or None for fact in ("url", "date", "truncated")]
+        find.staged = Staged(digests, name, content.size, kind.mime, kind.puid, *facts)
 
 
 def has_size(path: str, size: int) -> bool:
@@ -39,44 +109,9 @@ def has_size(path: str, size: int) -> bool:
         return False
 
 
-class Stage(Tool):
-    """Writes out each payload of a wanted type."""
-
-    properties = {STAGED: "a Staged, as JSON", OTHER_TYPE: "the type of a payload that is not wanted"}
-
-    class Options(ToolOptions, frozen=True):
-        typing_plan: Plan
-        wanted: Types
-        folder: str
-        waiting_room: str
-
-    def load(self) -> None:
-        self._typist = Typist(self.options.typing_plan, self.options.wanted)
-
-    def examine(self, payload: Payload) -> Iterable[Finding]:
-        content, kind = payload.content, self._typist.kind_of(payload)
-        if not kind.is_wanted:
-            return [(OTHER_TYPE, kind.mime), *kind.troubles]
-        sha256 = digest(content, "sha256")
-        name = f"{sha256}.{self._typist.extension(kind.mime, kind.puid)}"
-        waiting = os.path.join(self.options.waiting_room, sha256)
-        try:
-            if not (os.path.exists(waiting) or has_size(os.path.join(self.options.folder, name), content.size)):
-                _write(content, waiting)
-        except OSError as error:  # Every later member would fail too, so this ends the run.
-            raise SpillError(f"cannot write in {self.options.folder}: {error.strerror}") from error
-        facts = [clean(payload.facts.get(fact, "")) or None for fact in ("url", "date", "truncated")]
-        staged = Staged(sha256, name, content.size, kind.mime, kind.puid, *facts)
-        return [(STAGED, msgspec.json.encode(staged).decode()), *kind.troubles]
-
-
 def _write(content: Content, path: str) -> None:
     unfinished = f"{path}.{os.getpid()}"
     with open(unfinished, "wb") as file:
         file.writelines(content.chunks())
-    os.replace(unfinished, path)
-
-
-def staging_plan(typing_plan: Plan, wanted: Types, folder: str, waiting_room: str) -> Plan:
-    options = msgspec.to_builtins(Stage.Options(typing_plan, wanted, folder, waiting_room))
-    return Plan(typing_plan.settings.with_options(NAME, **options), {NAME: f"{__name__}:{Stage.__name__}"})
+    if not content.has_changed():
+        os.replace(unfinished, path)

@@ -1,7 +1,10 @@
 """Expands what the user named into the files to scan."""
 
+import contextlib
+import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from urllib.parse import unquote, urlsplit
 
 import msgspec
@@ -43,7 +46,7 @@ class Inputs(msgspec.Struct, frozen=True):
 def find_sources(inputs: Inputs, *, outside: str = "") -> list[Source]:
     """Each file once, with a unique name. Files in the folder `outside`, where output goes, are left out."""
     sources = find_unsettled(inputs, outside=outside)
-    settle_names(sources, {})
+    settle_names(sources)
     return sources
 
 
@@ -61,20 +64,39 @@ def find_unsettled(inputs: Inputs, *, outside: str = "") -> list[Source]:
             hint = f" ({public_uri(implied)} was read as a path list; `identify` examines the file itself)"
         raise UsageError(f"no input exists: {found[0][0].path}: {found[0][0].problem}{hint}")
 
-    excluded = _folder_prefix(outside) if outside else None
+    is_excluded = lies_in(outside)
     unique: dict[str, Source] = {}
     for sources in found:
         for source in sources:
-            if not (excluded and source.uri.startswith(excluded)):
+            if not (is_excluded(source.uri) or (source.size == 0 and _is_standard_output(source.uri))):
                 unique.setdefault(source.uri, source)
     return list(unique.values())
 
 
-def _folder_prefix(uri: str) -> str:
+def lies_in(folder: str) -> Callable[[str], bool]:
+    """A test of a source's URI, which sees through links to folders. Nothing lies in a folder that is not there."""
     try:
-        return store_for(uri).stat(uri).uri.rstrip("/") + "/"
+        top = store_for(folder).stat(folder).uri if folder else ""
     except NotFound:
-        return uri.rstrip("/") + "/"
+        top = ""
+    if not top or is_remote(top):
+        return lambda uri: bool(top) and uri.startswith(top.rstrip("/") + "/")
+    status = os.stat(top)
+
+    @cache
+    def is_inside(path: str) -> bool:
+        with contextlib.suppress(OSError, ValueError):
+            return os.path.samestat(os.stat(path), status) and os.path.realpath(path) == os.path.realpath(top)
+        return False
+
+    return lambda uri: uri.startswith(f"{top}/") or is_inside(uri.rpartition("/")[0] or "/")
+
+
+def _is_standard_output(uri: str) -> bool:
+    """As in `archiventory . > rows.tsv`."""
+    with contextlib.suppress(OSError, ValueError):
+        return os.path.samestat(os.stat(uri), os.fstat(1))
+    return False
 
 
 def _list_files(lists: Iterable[str]) -> Iterator[str]:
@@ -106,7 +128,7 @@ def _expand_entry(spellings: list[str]) -> list[Source]:
     """Never as a glob: a missing `a[1].zip` must not become `a1.zip`."""
     first = _expand(spellings[0])
     if _is_missing(first):
-        return next((sources for sources in map(_expand, spellings[1:]) if not _is_missing(sources)), first)
+        return next((sources for sources in map(_expand, spellings[1:]) if _exists(sources)), first)
     return first
 
 
@@ -115,6 +137,10 @@ def _expand_pattern(uri: str) -> list[Source]:
     if not _is_missing(literal) or not _WILDCARD.search(uri) or uri.lower().startswith(_WEB):
         return literal
     return [source for info in store_for(uri).glob(uri) for source in _sources(info)] or literal
+
+
+def _exists(sources: list[Source]) -> bool:
+    return len(sources) != 1 or sources[0].size is not None
 
 
 def _is_missing(sources: list[Source]) -> bool:
@@ -149,7 +175,7 @@ def _sources(info: FileInfo) -> list[Source]:
 
 def _base_name(uri: str) -> str:
     if uri.lower().startswith(_WEB):
-        name = unquote(urlsplit(uri).path.rpartition("/")[2], errors="surrogateescape")
+        name = unquote(urlsplit(public_uri(uri)).path.rpartition("/")[2], errors="surrogateescape")
     else:
         name = public_uri(uri).rstrip("/").rpartition("/")[2]
     return clean(name or public_uri(uri))

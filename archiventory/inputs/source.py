@@ -1,16 +1,11 @@
 """One input of a scan."""
 
 from collections.abc import Container, Iterator
-from typing import TYPE_CHECKING, BinaryIO
 
 import msgspec
 
 from archiventory.rows import clean
 from archiventory.storage import public_uri
-
-if TYPE_CHECKING:
-    from archiventory.containers import Reading
-    from archiventory.containers.member import ReadOptions
 
 
 class Source(msgspec.Struct, gc=False):
@@ -23,17 +18,13 @@ class Source(msgspec.Struct, gc=False):
     problem: str = ""
     """Why it cannot be read, if that is known already."""
     missing: bool = False
+    lacks_only_own_rows: bool = False
+    """It is a container, and the inventory has its members already."""
 
     @property
     def path(self) -> str:
         """The full path as it is shown and stored."""
         return clean(public_uri(self.uri))
-
-    def read(self, stream: BinaryIO, options: "ReadOptions") -> "Reading":
-        """Its members. A subclass may give fewer."""
-        from archiventory.containers import Reading
-
-        return Reading(self.name, stream, options)
 
 
 def prefixes(identifier: str) -> Iterator[str]:

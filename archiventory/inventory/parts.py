@@ -1,22 +1,33 @@
-"""The `part-*` files of an inventory."""
+"""The `part-*` files of an inventory: how they are written, read and checked."""
 
 import contextlib
+import hashlib
 import re
 import tempfile
-from collections.abc import Collection, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from gzip import BadGzipFile
+from itertools import groupby
 from typing import IO, cast
 
 from isal import isal_zlib
 
+from archiventory.cores import usable_cores
 from archiventory.errors import ArchiventoryError
 from archiventory.inputs import container_of
-from archiventory.inventory.manifest import inside
+from archiventory.inventory.folder import inside
+from archiventory.inventory.ledger import LedgerEntry, Part
+from archiventory.inventory.manifest import Manifest
 from archiventory.rows import escape
-from archiventory.storage import is_remote, public_uri, store_for
+from archiventory.storage import NotFound, is_remote, public_uri, store_for
 from archiventory.storage.local import local_path
 
 PART = re.compile(r"part-(\d+)(\.gz)?")
+_BLOCK = 1 << 20
+_GZIP_ERRORS = (EOFError, BadGzipFile, cast(type[Exception], isal_zlib.error))
+# What these tools say of every payload.
+_ALWAYS_GIVEN = {"droid": "puid\t", "tika": "mime\t", "unixfile": "mime\t", "record": "size\t", "hash": ""}
+_WITHOUT_RECORDS = ("exif", "document", "thumbnail", "labels", "fido", "siegfried")
 
 
 def scratch_folder(folder: str) -> str | None:
@@ -32,12 +43,15 @@ class PartDraft:
         self._file = tempfile.TemporaryFile(dir=scratch_folder(folder))  # noqa: SIM115
         self.rows: IO[bytes] = _gzip(self._file, "wb") if name.endswith(".gz") and not verbatim else self._file
 
-    def publish(self) -> None:
+    def publish(self) -> Part:
         with self._file:
             if self.rows is not self._file:
                 self.rows.close()
             self._file.seek(0)
+            part = measured(self.name, self._file)
+            self._file.seek(0)
             store_for(self._folder).put(inside(self._folder, self.name), self._file)
+        return part
 
     def discard(self) -> None:
         for stream in (self.rows, self._file):
@@ -49,16 +63,72 @@ def read_part(folder: str, name: str) -> Iterator[bytes]:
     with store_for(folder).open(inside(folder, name)) as stream:
         try:
             yield from _gzip(stream, "rb") if name.endswith(".gz") else stream
-        except (EOFError, BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
+        except _GZIP_ERRORS as error:
             raise ArchiventoryError(f"{inside(public_uri(folder), name)} is damaged: {error}") from error
 
 
 def without(lines: Iterable[bytes], names: Collection[str]) -> Iterator[bytes]:
     """The lines that belong to none of the named inputs."""
     escaped = set(map(escape, names))
-    for line in lines:
-        if container_of(line.partition(b"\t")[0].decode(), escaped) not in escaped:
-            yield line
+    for identifier, of_member in groupby(lines, key=lambda line: line.partition(b"\t")[0]):
+        if container_of(identifier.decode(), escaped) not in escaped:
+            yield from of_member
+
+
+def measured(name: str, stream: IO[bytes]) -> Part:
+    size, sha256 = 0, hashlib.sha256()
+    while block := stream.read(_BLOCK):
+        size += len(block)
+        sha256.update(block)
+    return Part(name, size, sha256.hexdigest())
+
+
+def check_parts(
+    ledger: Sequence[LedgerEntry], manifest: Manifest, uris: Mapping[str, str]
+) -> tuple[dict[str, Part], dict[str, str]]:
+    """Read these parts, given by name. Gives those that are sound, and what is wrong with each of the rest."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    members: dict[Part, int] = defaultdict(int)
+    for entry in ledger:
+        for part in entry.parts:
+            if part.name in uris:
+                members[part] += entry.members
+
+    def check(part: Part) -> Part | str:
+        try:
+            with store_for(uri := uris[part.name]).open(uri) as stream:
+                found = measured(part.name, stream)
+                if not part.sha256:
+                    stream.seek(0)
+                    return _format_1_fault(stream, part.name, members[part], manifest) or found
+        except NotFound:
+            return "it is gone"
+        if found.size != part.size:
+            return f"it has {found.size:,} bytes, not the {part.size:,} that were written"
+        return found if found == part else "its checksum is not the one in the ledger"
+
+    with ThreadPoolExecutor(usable_cores()) as threads:
+        checked = dict(zip((part.name for part in members), threads.map(check, members), strict=True))
+    sound = {name: found for name, found in checked.items() if isinstance(found, Part)}
+    return sound, {name: found for name, found in checked.items() if isinstance(found, str)}
+
+
+def _format_1_fault(stream: IO[bytes], name: str, members: int, manifest: Manifest) -> str:
+    """Format 1 has no checksums, but each member that the ledger counts must have left a row of the last sure tool."""
+    tool = next((tool for tool in reversed(manifest.tools) if tool in _ALWAYS_GIVEN), None)
+    marks = [f"\t{tool}\t{_ALWAYS_GIVEN.get(tool or '', '')}", f"\t{tool}\terror\t", "\tcontainer\tknown\t"]
+    rows, count = _gzip(stream, "rb") if name.endswith(".gz") else stream, 0
+    try:
+        while block := rows.read(_BLOCK) + rows.readline():
+            if not block.endswith(b"\n"):
+                return "it ends in the middle of a row"
+            count += sum(block.count(mark.encode()) for mark in marks)
+    except _GZIP_ERRORS as error:
+        return str(error)
+    # Other tools may ask for records that are counted as members, and that the sure ones never see.
+    sees_all = tool and manifest.tools.keys() <= {*_ALWAYS_GIVEN, *_WITHOUT_RECORDS}
+    return f"it has rows for at most {count:,} of its {members:,} members" if sees_all and count < members else ""
 
 
 def _gzip(stream: IO[bytes], mode: str) -> IO[bytes]:

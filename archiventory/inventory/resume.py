@@ -1,25 +1,45 @@
 """Compares a run with the inventory that it continues: may it, and what is left to do?"""
 
-from collections.abc import Sequence
+import contextlib
+import os
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec.structs import replace
 
 from archiventory.errors import UsageError
 from archiventory.inputs import Source
 from archiventory.inputs.names import settle_names
-from archiventory.inventory.manifest import LedgerEntry, Manifest
-from archiventory.inventory.moves import STILL_BEING_WRITTEN, locate
+from archiventory.inventory.ledger import Key, LedgerEntry, key_of
+from archiventory.inventory.manifest import Manifest
+from archiventory.inventory.moves import StoredDigests, locate
+from archiventory.storage import StorageError, public_uri, store_for
+from archiventory.storage.local import STILL_BEING_WRITTEN
+
+_WEB = ("http://", "https://")
 
 
 def check_same_answers(saved: Manifest, now: Manifest) -> None:
-    """Refuse to mix rows that different tools, signatures or options made."""
+    """Refuse to mix rows that different tools, readers, signatures or options made."""
     before, after = _what_shapes_rows(saved), _what_shapes_rows(now)
-    for key in {**before, **after}:
+    for key in before | after:
         if before.get(key) != after.get(key):
             raise UsageError(
                 f"cannot resume: {key} was {before.get(key, 'not set')} and is now {after.get(key, 'not set')}. "
                 "Use the same tools, signatures and settings, or a new folder"
             )
+
+
+def upgraded(saved: Manifest, now: Manifest) -> Manifest:
+    """A manifest of format 1 in today's format. What it did not record is taken to be as it is now."""
+    return replace(
+        saved,
+        format_version=now.format_version,
+        containers=now.containers,
+        documents=saved.documents or now.documents,
+        properties=now.properties,
+    )
 
 
 def raises_a_limit(saved: Manifest, now: Manifest) -> bool:
@@ -29,12 +49,12 @@ def raises_a_limit(saved: Manifest, now: Manifest) -> bool:
 
 
 def _what_shapes_rows(manifest: Manifest) -> dict[str, Any]:
-    facts: dict[str, Any] = {"the stack": ",".join(sorted(manifest.tools))}
-    for tool, versions in manifest.tools.items():
-        facts |= {f"{tool}'s {key}": version for key, version in versions.items()}
-        options = manifest.settings.get("tool", {}).get(tool, {})
-        # The versions tell which signatures are used; where they lie does not matter.
-        facts |= {f"{tool}'s option {key}": value for key, value in options.items() if key != "signatures"}
+    facts: dict[str, Any] = {"the stack": ",".join(sorted(manifest.tools)), **manifest.versions.labelled()}
+    for table, names in (("tool", manifest.tools), ("container", manifest.containers)):
+        for name in names:
+            options = manifest.settings.get(table, {}).get(name, {})
+            # The versions tell which signatures are used; where they lie does not matter.
+            facts |= {f"{name}'s option {key}": value for key, value in options.items() if key != "signatures"}
     facts["the depth"] = manifest.settings.get("limits", {}).get("depth")
     facts["the ZIP code page"] = manifest.settings.get("zip_code_page")
     return facts
@@ -45,39 +65,113 @@ class Backlog:
     sources: list[Source] = field(default_factory=list)
     """To be scanned."""
     stale: list[LedgerEntry] = field(default_factory=list)
-    """Entries whose rows the coming ones replace."""
+    """Entries whose rows go, or are replaced by the coming ones."""
     unchanged: int = 0
     unchecked: int = 0
     """Done before, but out of reach now."""
+    moved: int = 0
+    forgotten: list[str] = field(default_factory=list)
+    """Paths that were errors only for not being there, and that are no longer named."""
+    emptied: list[str] = field(default_factory=list)
+    """Folders that held inputs and now hold nothing at all, as when a disk is not mounted."""
+    damaged_parts: dict[str, str] = field(default_factory=dict)
 
 
-def backlog(sources: Sequence[Source], ledger: Sequence[LedgerEntry], *, retry_errors: bool) -> Backlog:
-    """Name the sources, find those to scan, and mark the entries of vanished inputs as missing."""
-    paths = {source.path for source in sources if not source.missing}
-    locate(ledger, sources)
-    settle_names(sources, {entry.path: entry.name for entry in ledger})
+def backlog(
+    sources: Sequence[Source],
+    ledger: Sequence[LedgerEntry],
+    *,
+    retry_errors: bool,
+    salt: str = "",
+    stored_digests: StoredDigests = lambda _: {},
+    lost_rows: Collection[str] = (),
+) -> Backlog:
+    """Name the sources, find those to scan, and mark the entries of vanished inputs as missing.
 
-    by_name = {entry.name: entry for entry in ledger}
-    work = Backlog(
-        stale=[
-            entry
-            for entry in ledger
-            if entry.missing
-            and entry.path.endswith(STILL_BEING_WRITTEN)
-            and entry.path.removesuffix(STILL_BEING_WRITTEN) in paths
-        ]
-    )
+    The inputs that have `lost_rows` are scanned again even if this run does not name them.
+    """
+    by_key: dict[Key, Source] = {}
     for source in sources:
-        done = by_name.get(source.name)
-        if done and done.part and done.size is not None and source.size is None:
-            work.unchecked += not source.missing
-        elif done and _is_current(done, source) and not (retry_errors and done.errors):
-            work.unchanged += 1
+        by_key.setdefault(key_of(source.uri, salt), source)
+    places = [public_uri(entry.exact_path) for entry in ledger]
+    locate(ledger, by_key, stored_digests)
+    work = Backlog()
+    for entry, place in zip(ledger, places, strict=True):
+        work.moved += public_uri(entry.exact_path) != place
+        if entry.rows_version == 1 and not entry.url_digest:  # Its query goes, if it has one.
+            entry.place_at(key_of(entry.exact_path, salt))
+    kept = _without_stale(ledger, by_key, work)
+    work.emptied = _emptied_folders([entry for entry in kept if entry.is_gone])
+
+    done = {entry.key: entry for entry in kept}
+    settle_names([source for key, source in by_key.items() if key not in done], [entry.name for entry in kept])
+    for key, source in by_key.items():
+        if earlier := done.get(key):
+            source.name = earlier.name
+            _compare(earlier, source, work, must_scan=retry_errors and earlier.errors > 0)
         else:
             work.sources.append(source)
-            work.stale += [done] if done else []
+    for entry in kept:
+        if entry.name in lost_rows and entry.key not in by_key:
+            work.sources.append(entry.source())
+            work.stale.append(entry)
     return work
 
 
-def _is_current(done: LedgerEntry, source: Source) -> bool:
-    return done.state != "retry" and (done.size, done.modified) == (source.size, source.modified)
+def _compare(done: LedgerEntry, source: Source, work: Backlog, *, must_scan: bool) -> None:
+    if done.part and done.size is not None and source.size is None:
+        work.unchecked += not source.missing
+    elif must_scan or done.state == "retry" or (done.size, done.modified) != (source.size, source.modified):
+        work.sources.append(source)
+        work.stale.append(done)
+    else:
+        work.unchanged += 1
+        if done.rows_version == 1 and done.format not in ("", "file") and (done.own_rows_failed or not done.own_part):
+            source.lacks_only_own_rows = True
+            work.sources.append(source)
+
+
+def _without_stale(ledger: Sequence[LedgerEntry], sources: Mapping[Key, Source], work: Backlog) -> list[LedgerEntry]:
+    """Leaves out the entries that no longer stand for anything, so that their names are free."""
+    listed = {entry.key for entry in ledger}
+    new_urls = {(key[0], source.size) for key, source in sources.items() if key[1] and key not in listed}
+    kept = []
+    for entry in ledger:
+        finished = (entry.exact_path.removesuffix(STILL_BEING_WRITTEN), "")
+        if entry.key in sources and not (entry.missing and finished != entry.key):
+            kept.append(entry)
+        elif entry.missing and finished in sources and not sources[finished].missing:
+            work.stale.append(entry)
+        elif entry.url_digest and entry.state == "retry" and (entry.exact_path, entry.size) in new_urls:
+            work.stale.append(entry)  # Its signature ran out before it was read.
+        elif entry.key not in sources and _was_only_a_mistake(entry, sources):
+            work.stale.append(entry)
+            work.forgotten += [entry.path] * (entry.missing or entry.path.lower().startswith(_WEB))
+        else:
+            kept.append(entry)
+    return kept
+
+
+def _was_only_a_mistake(entry: LedgerEntry, sources: Mapping[Key, Source]) -> bool:
+    """A path that was mistyped, or a folder that could not be listed and now has been."""
+    if entry.size is not None or entry.members or entry.state != "retry" or not (entry.part or entry.missing):
+        return False
+    if entry.missing or entry.path.lower().startswith(_WEB):
+        return True
+    with contextlib.suppress(StorageError):
+        store = store_for(path := entry.exact_path)
+        return store.stat(path).is_folder and all((file.uri, "") in sources for file in store.walk(path))
+    return False
+
+
+def _emptied_folders(gone: Sequence[LedgerEntry]) -> list[str]:
+    emptied, seen = [], set()
+    for entry in gone:
+        folder = os.path.dirname(entry.exact_path)
+        while folder.startswith("/") and folder not in seen:
+            seen.add(folder)
+            with contextlib.suppress(OSError), os.scandir(folder) as listing:
+                emptied += [folder] * (next(listing, None) is None)
+                break
+            folder = os.path.dirname(folder)
+    return emptied

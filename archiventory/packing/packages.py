@@ -10,9 +10,10 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from archiventory.containers.registry import CONTAINERS_GROUP
 from archiventory.errors import ArchiventoryError
 from archiventory.packing.contents import Contents, tree
-from identifiers.registry import ENTRY_POINT_GROUP
+from identifiers.registry import TOOLS_GROUP
 
 _OWN = "archiventory"
 _SCAN_EXTRAS = ("siegfried", "thumbnail", "s3")
@@ -28,7 +29,8 @@ def distributions(extras: Collection[str], others: Collection[Requirement]) -> l
     own = _installed(_OWN)
     required = set(_requirements(own, extras))
     optional = [wanted for wanted in _requirements(own, _SCAN_EXTRAS) if any(metadata.distributions(name=wanted.name))]
-    plugins = {entry.dist.name for entry in metadata.entry_points(group=ENTRY_POINT_GROUP) if entry.dist}
+    entries = (entry for group in (TOOLS_GROUP, CONTAINERS_GROUP) for entry in metadata.entry_points(group=group))
+    plugins = {entry.dist.name for entry in entries if entry.dist}
     pending = [wanted for wanted in (*required, *optional) if canonicalize_name(wanted.name) not in _FOR_VIEWS]
     pending += [*map(Requirement, plugins), *others]
     found, seen = {_OWN: own}, set[Requirement]()

@@ -9,7 +9,7 @@ from typing import Any
 from mrjob.hadoop import HadoopJobRunner
 
 from archiventory.errors import ArchiventoryError
-from archiventory.inventory import manifest as files
+from archiventory.inventory import folder as files
 from archiventory.runners.cluster.client import Client
 from archiventory.runners.cluster.waves import run_in_waves
 from archiventory.runners.launch import Launch

@@ -10,7 +10,7 @@ from typing import Any
 from mrjob.spark.runner import SparkMRJobRunner
 
 from archiventory.errors import ArchiventoryError
-from archiventory.inventory import manifest as files
+from archiventory.inventory import folder as files
 from archiventory.runners.cluster.client import Client
 from archiventory.runners.cluster.waves import run_in_waves
 from archiventory.runners.launch import Launch

@@ -11,7 +11,7 @@ from archiventory.scanning.pool import Pool
 
 
 class StreamingJob(ScanJob):
-    def __init__(self, launch: Launch, pool: Pool) -> None:
+    def __init__(self, launch: Launch, pool: Pool[bytes]) -> None:
         try:
             super().__init__(list(launch.mrjob_args))
         except ValueError as error:

@@ -1,21 +1,20 @@
 """Reads a task's sources, and cuts their members into batches."""
 
+import math
 import time
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-import msgspec
-
-from archiventory.containers import Reading
-from archiventory.containers.member import Member
-from archiventory.inputs.source import Source
-from archiventory.scanning.messages import Place, Read
-from archiventory.scanning.plan import Plan
+from archiventory.containers import Member
+from archiventory.containers.member import utc_date
+from archiventory.containers.reading import Reading
+from archiventory.containers.registry import Formats
+from archiventory.inputs import Source
+from archiventory.scanning.action import Action, Batch, Piece
 from archiventory.scanning.results import End
-from archiventory.scanning.whereabouts import READING, Failures, Step, Whereabouts
+from archiventory.scanning.steps import READING, Failures, ReaderWatch, Step, StepBoard
+from archiventory.scanning.tasks import Place, Read
 from archiventory.storage import Outage, StorageError, store_for
-from identifiers import Content, Payload
-from identifiers.content import CHUNK_BYTES, SpillError
 
 BATCH_BYTES = 2 << 20
 BATCH_MEMBERS = 512
@@ -24,65 +23,71 @@ EXAMINING_SECONDS = 0.05
 READING_SECONDS = 0.5
 
 
-class Piece(msgspec.Struct):
-    """Consecutive members of one source."""
-
-    source: int
-    first: int
-    members: list[Member] = []
-    position: int = 0
-    end: End | None = None
-
-    @property
-    def reached(self) -> Place:
-        return Place(self.source + 1, 0) if self.end else Place(self.source, self.first + len(self.members))
-
-
-Batch = list[Piece]
-
-
 class _Opened:
     """The members of one source, with whatever stops them as a last error row."""
 
-    def __init__(self, source: Source, reader: "BatchReader") -> None:
-        self._source, self._reader = source, reader
+    def __init__(self, source: Source, number: int, failures: Failures, reader: "BatchReader") -> None:
+        self._source, self._number, self._failures, self._reader = source, number, failures, reader
+        self._watch = ReaderWatch(reader.board, number, failures)
         self._stream: BinaryIO | None = None
         self._reading: Reading | None = None
         self._retry = False
 
-    def members(self, number: int, failures: Failures) -> Iterator[Member]:
-        plan, whereabouts = self._reader.plan, self._reader.whereabouts
-        members, count = self._open(), 0
+    def members(self, done: int) -> Iterator[Member]:
+        """All but the first `done`."""
+        watch, failures, number = self._watch, self._failures, self._number
+        self._reader.board.enter(number, 0, READING)
+        members, count, self._retry = None, 0, True
         try:
-            while not (failures and (cause := failures.get(Step(number, count, READING)))):
-                whereabouts.enter(number, count, READING)
+            while not (failures and (cause := failures.get(Step(number, max(count, done), READING)))):
+                watch.member, watch.call = count, READING
+                members = members or self._open()
                 if (member := next(members, None)) is None:
+                    self._retry = False
                     return
-                yield member
-                count += 1
-            self._retry = True
-        except SpillError:
-            raise
+                if (count := count + 1) > done:
+                    yield member
         except StorageError as error:
-            if plan.stop_on_outage and isinstance(error, Outage):
+            if self._reader.plan.stop_on_outage and isinstance(error, Outage):
                 raise
-            cause, self._retry = str(error), True
+            cause = str(error)
         except Exception as error:
             cause = f"{type(error).__name__}: {error}"
-        where = f"reading stopped near byte {self.position}" if self._stream else "cannot open it"
-        yield Member(self._source.name, notes=(("error", f"{where}: {cause}"),))
+        watch.wait(False)
+        where = f"reading stopped near byte {self.position}" if self._stream or done else "cannot open it"
+        name = self._source.name
+        yield Member(name, notes=(("error", f"{where}: {cause}"),), identifier=name)
 
     def _open(self) -> Iterator[Member]:
-        source = self._source
+        source, action = self._source, self._reader.action
         if source.problem:
             raise StorageError(source.problem)
-        self._stream = stream = store_for(source.uri).open(source.uri)
-        if self._reader.plan.open_containers:
-            self._reading = source.read(stream, self._reader.options)
-            yield from self._reading
-        else:
-            content = Content.collect(iter(lambda: stream.read(CHUNK_BYTES), b""))
-            yield Member(source.name, Payload(content, source.name.rpartition("/")[2]))
+        self._watch.wait(True)
+        self._stream = store_for(source.uri).open_unchanging(source.uri)
+        members = iter(action.choose(source, self._read_from))
+        return (
+            self._dated(members, source.modified) if action.plan.is_saved and source.modified is not None else members
+        )
+
+    def _dated(self, members: Iterator[Member], modified: float) -> Iterator[Member]:
+        for member in members:
+            if not member.parent and member.payload and (date := utc_date(math.floor(modified))):
+                member.payload.facts = {"date": date}
+            yield member
+
+    def _read_from(self, start: int) -> Reading:
+        assert self._stream
+        reader = self._reader
+        self._reading = Reading(
+            self._source.name,
+            self._stream,
+            reader.formats,
+            reader.options,
+            watch=self._watch,
+            start=start,
+            own_digests=reader.action.own_digests,
+        )
+        return self._reading
 
     @property
     def position(self) -> int:
@@ -91,13 +96,15 @@ class _Opened:
     def close(self) -> End:
         if self._stream:
             self._stream.close()
-        return End(self._reading.format if self._reading else "", self._retry)
+        reading = self._reading
+        return End(reading.format, self._retry or reading.may_pass) if reading else End("", self._retry)
 
 
 class BatchReader:
-    def __init__(self, plan: Plan, record_types: frozenset[str], whereabouts: Whereabouts) -> None:
-        self.plan, self.whereabouts = plan, whereabouts
-        self.options = plan.read_options(record_types)
+    def __init__(self, action: Action[Any], board: StepBoard) -> None:
+        self.action, self.plan, self.board = action, action.plan, board
+        self.formats = Formats(map(self.plan.create_format, self.plan.containers))
+        self.options = self.plan.read_options(action.record_types)
         self._members_per_batch = 8
 
     def adapt(self, batch: Batch, seconds: float) -> None:
@@ -109,22 +116,26 @@ class BatchReader:
         batch: Batch = []
         count, size, due = 0, 0, time.monotonic() + READING_SECONDS
         for number in range(order.start.source, len(order.sources)):
-            opened = _Opened(order.sources[number], self)
+            source = order.sources[number]
+            opened = _Opened(source, number, order.failures, self)
             done = order.start.member if number == order.start.source else 0
-            batch.append(piece := Piece(number, done))
-            for index, member in enumerate(opened.members(number, order.failures)):
-                if index < done:
-                    continue
+            batch.append(piece := Piece(number, source.name, done))
+            for member in opened.members(done):
                 piece.members.append(member)
                 count += 1
                 size += member.payload.content.size if member.payload else 0
                 if count >= self._members_per_batch or size >= BATCH_BYTES or time.monotonic() > due:
                     piece.position = opened.position
                     yield batch
-                    batch = [piece := Piece(number, index + 1)]
+                    batch = [piece := Piece(number, source.name, piece.first + len(piece.members))]
                     count, size, due = 0, 0, time.monotonic() + READING_SECONDS
             piece.end = opened.close()
         yield batch
+
+
+def reached_by(batch: Batch) -> Place:
+    last = batch[-1]
+    return Place(last.source + 1, 0) if last.end else Place(last.source, last.first + len(last.members))
 
 
 def can_travel(batch: Batch) -> bool:

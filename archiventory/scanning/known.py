@@ -1,6 +1,5 @@
 """An index of the hashes of members to skip: a sorted file that all workers map, so that it is in memory once."""
 
-import hashlib
 import json
 import mmap
 from bisect import bisect_left
@@ -8,6 +7,7 @@ from collections.abc import Iterable
 from typing import IO
 
 from identifiers import Content
+from identifiers.tools.hash import digest
 
 # Checksums are left out: they collide too easily to show that two members are the same.
 ALGORITHMS = {16: "md5", 20: "sha1", 28: "sha224", 32: "sha256", 48: "sha384", 64: "sha512"}
@@ -16,8 +16,8 @@ ALGORITHMS = {16: "md5", 20: "sha1", 28: "sha224", 32: "sha256", 48: "sha384", 6
 def write_index(digests: Iterable[bytes], file: IO[bytes]) -> None:
     """A line of JSON with the count of digests of each length, then those digests."""
     by_length: dict[int, set[bytes]] = {}
-    for digest in digests:
-        by_length.setdefault(len(digest), set()).add(digest)
+    for known in digests:
+        by_length.setdefault(len(known), set()).add(known)
     sections = sorted(by_length.items())
     file.write(json.dumps([(length, len(section)) for length, section in sections]).encode() + b"\n")
     for _, section in sections:
@@ -39,11 +39,9 @@ class KnownHashes:
     def find(self, content: Content) -> str | None:
         """`algorithm:hex` if the content's hash is in the index."""
         for offsets in self._sections:
-            hasher = hashlib.new(ALGORITHMS[offsets.step], usedforsecurity=False)
-            for chunk in content.chunks():
-                hasher.update(chunk)
-            if self._holds(offsets, hasher.digest()):
-                return f"{hasher.name}:{hasher.hexdigest()}"
+            algorithm = ALGORITHMS[offsets.step]
+            if self._holds(offsets, bytes.fromhex(found := digest(content.chunks(), algorithm))):
+                return f"{algorithm}:{found}"
         return None
 
     def _holds(self, offsets: range, digest: bytes) -> bool:

@@ -12,16 +12,29 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from multiprocessing.connection import wait
 from pathlib import Path
+from typing import Generic
 
 from archiventory.cores import usable_cores
 from archiventory.errors import ArchiventoryError
 from archiventory.inputs.source import Source
-from archiventory.scanning.messages import Examine, Examined, Fatal, Read, Ready, Spare
+from archiventory.scanning.action import Action
 from archiventory.scanning.plan import Plan
 from archiventory.scanning.process import WorkerProcess, describe_exit
-from archiventory.scanning.results import Chunk
-from archiventory.scanning.tasks import TASK_BYTES, TASK_SOURCES, Slot, Task, pack
-from archiventory.scanning.whereabouts import BETWEEN_STEPS
+from archiventory.scanning.results import Chunk, Output
+from archiventory.scanning.steps import BETWEEN_STEPS, READING, Step
+from archiventory.scanning.tasks import (
+    TASK_BYTES,
+    TASK_SOURCES,
+    Examine,
+    Examined,
+    Fatal,
+    Read,
+    Ready,
+    Slot,
+    Spare,
+    Task,
+    pack,
+)
 
 WORKER_MEMORY = 1 << 30
 WATCH_SECONDS = 0.2
@@ -41,11 +54,11 @@ def worker_count(plan: Plan, wanted: int | None = None) -> int:
     return max(1, min(wanted or usable_cores(), memory // each))
 
 
-class Pool:
+class Pool(Generic[Output]):
     """A context manager. The first worker starts loading at once; others start when there is work for them."""
 
-    def __init__(self, plan: Plan, size: int = 1) -> None:
-        self._plan, self._size = plan, size
+    def __init__(self, action: Action[Output], size: int = 1) -> None:
+        self._action, self._size = action, size
         self._workers: list[WorkerProcess] = []
         self._work: dict[WorkerProcess, Task | Slot] = {}
         self._tasks: deque[Task] = deque()
@@ -53,8 +66,8 @@ class Pool:
         self._busy_since: float | None = None
         self._next_watch = 0.0
 
-    def __enter__(self) -> "Pool":
-        self._workers.append(WorkerProcess(self._plan))
+    def __enter__(self) -> "Pool[Output]":
+        self._workers.append(WorkerProcess(self._action))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -63,8 +76,8 @@ class Pool:
         while self._workers:
             self._workers.pop().finish()
 
-    def scan(self, sources: Iterable[Source]) -> Iterator[Chunk]:
-        """The rows of every source. Consume them all before the next call."""
+    def scan(self, sources: Iterable[Source]) -> Iterator[Chunk[Output]]:
+        """The output for every source. Consume it all before the next call."""
         self._tasks.extend(map(Task, pack(sources, TASK_BYTES, TASK_SOURCES)))
         while self._tasks or self._spare or self._work:
             self._assign()
@@ -96,14 +109,14 @@ class Pool:
         is_long = self._work and self._busy_since and time.monotonic() - self._busy_since > HELP_AFTER_SECONDS
         needed = self._size if is_long else len(self._tasks) + len(self._spare) - loading
         for _ in range(min(needed, self._size - len(self._workers))):
-            self._workers.append(WorkerProcess(self._plan))
+            self._workers.append(WorkerProcess(self._action))
 
         # Two batches for each helper: one in hand and one waiting, since a reader may be busy with its own.
         readers = [worker for worker, work in self._work.items() if isinstance(work, Task)]
         helpers = sum(worker.ready for worker in self._workers) - len(readers)
         wanted = 2 * helpers - len(self._spare) - (len(self._work) - len(readers))
         for reader in readers:
-            reader.whereabouts.batches_wanted = -(-wanted // len(readers))
+            reader.board.batches_wanted = -(-wanted // len(readers))
 
     def _receive(self, worker: WorkerProcess) -> Task | None:
         """Take one message, and give the task that it advanced."""
@@ -146,12 +159,14 @@ class Pool:
 
     def _recover(self, worker: WorkerProcess, timeout: str | None = None) -> None:
         """Put back the work of a worker that has died or must die."""
-        step, _ = worker.whereabouts.current()
+        step, _ = worker.board.current()
         status = worker.finish()
         self._workers.remove(worker)
         cause = timeout or describe_exit(status)
         if not worker.ready:
-            raise ArchiventoryError(f"a worker could not load the tools {', '.join(self._plan.tools)}; it {cause}")
+            raise ArchiventoryError(
+                f"a worker could not load the tools {', '.join(self._action.plan.tools)}; it {cause}"
+            )
         work = self._work.pop(worker, None)
         if work is None:
             return
@@ -160,12 +175,15 @@ class Pool:
         else:
             self._tasks.appendleft(work)
         task = work.task if isinstance(work, Slot) else work
-        if step.tool == BETWEEN_STEPS:
+        if step.call == BETWEEN_STEPS:
             step = step._replace(source=task.reached.source, member=task.reached.member)
         # SIGKILL usually comes from outside: from an operator, or from a kernel short of memory.
-        if not timeout and (status == -signal.SIGKILL or step.tool == BETWEEN_STEPS) and step not in task.forgiven:
+        if not timeout and (status == -signal.SIGKILL or step.call == BETWEEN_STEPS) and step not in task.forgiven:
             task.forgiven.add(step)
-        elif step.tool == BETWEEN_STEPS:
+        elif step.call == BETWEEN_STEPS:
             raise ArchiventoryError(f"a worker twice {cause}, in no tool, near {task.sources[0].path}")
         else:
+            # A reader that fails where it once passed, or where it was already left out, loses the rest of its input.
+            if step in task.failures or (step.call < READING and step[:2] < task.reached):
+                step = Step(*max(step[:2], task.reached), READING)
             task.failures[step] = cause

@@ -8,9 +8,10 @@ import sys
 import tempfile
 import time
 from multiprocessing import Pipe
+from typing import Any
 
-from archiventory.scanning import whereabouts
-from archiventory.scanning.plan import Plan
+from archiventory.scanning import steps
+from archiventory.scanning.action import Action
 
 # Not multiprocessing's own start: forking is unsafe beside a JVM, and spawning would run the caller's script again.
 _PROGRAM = """import sys
@@ -19,19 +20,20 @@ from archiventory.scanning.worker import main
 main(*map(int, sys.argv[1:4]))"""
 _BYTES_PER_ALLOWANCE = 256 << 20
 _LOADING_SECONDS = 600
+_LONGEST_GAP = 5
 
 
 class WorkerProcess:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, action: Action[Any]) -> None:
         self.ready = False
-        self._tool_seconds = plan.settings.limits.tool_seconds
+        self._tool_seconds = action.plan.settings.limits.tool_seconds
         self.channel, far_end = Pipe()
         watched, self._lifeline = Pipe(duplex=False)
         with tempfile.TemporaryFile() as memory, far_end, watched:
-            memory.write(bytes(whereabouts.SIZE))
+            memory.write(bytes(steps.SIZE))
             memory.flush()
-            self.whereabouts = whereabouts.Whereabouts(memory.fileno())
-            self.whereabouts.leave()
+            self.board = steps.StepBoard(memory.fileno())
+            self.board.leave()
             descriptors = (far_end.fileno(), watched.fileno(), memory.fileno())
             # Its own session keeps Ctrl-C from it, and lets us end whatever its tools have started.
             # What a tool prints goes to standard error, so that it is never taken for a row.
@@ -42,8 +44,8 @@ class WorkerProcess:
                 pass_fds=descriptors,
                 start_new_session=True,
             )
-        self._step, self._since = self.whereabouts.current()[0], time.monotonic()
-        self.send(plan)
+        self._step, self._looked, self._spent = self.board.current()[0], time.monotonic(), 0.0
+        self.send(action)
 
     def send(self, message: object) -> None:
         with contextlib.suppress(ConnectionError):  # Its death is dealt with where it is noticed: on receiving.
@@ -53,17 +55,21 @@ class WorkerProcess:
         return self._process.poll() is not None
 
     def overdue(self) -> str | None:
-        """Why the worker must be stopped, if it has been in one tool for too long. Call it often."""
-        step, size = self.whereabouts.current()
-        if step != self._step:
-            self._step, self._since = step, time.monotonic()
-        if self.ready and step.tool < 0:
+        """Why the worker must be stopped, if it has been in one tool or reader for too long. Call it often."""
+        step, size = self.board.current()
+        # After a long gap this process was held up, as on a laptop asleep, and perhaps the worker too.
+        gap, self._looked = min(time.monotonic() - self._looked, _LONGEST_GAP), time.monotonic()
+        if self.board.take_pulse() or step != self._step:
+            self._step, self._spent = step, 0
+        elif not self.board.is_waiting:
+            self._spent += gap
+        if self.ready and step.call == steps.BETWEEN_STEPS:
             return None
         allowed = self._tool_seconds * (1 + size / _BYTES_PER_ALLOWANCE) if self.ready else _LOADING_SECONDS
-        return f"timed out: no answer in {allowed:.3g} s" if time.monotonic() - self._since > allowed else None
+        return f"timed out: no answer in {allowed:.3g} s" if self._spent > allowed else None
 
     def note_activity(self) -> None:
-        self._since = time.monotonic()
+        self._spent = 0
 
     def kill(self) -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):

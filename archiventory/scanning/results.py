@@ -1,8 +1,13 @@
-"""What a scan gives: rows in chunks, with their counts, and how each input ended."""
+"""What a scan gives: its action's output in chunks, with counts, and how each input ended."""
+
+from typing import Generic, TypeVar
 
 import msgspec
 
 from archiventory.inputs.source import Source
+
+Output = TypeVar("Output")
+"""What an action makes of some members. For the stack of tools it is their rows, as lines."""
 
 
 class Tally(msgspec.Struct):
@@ -11,7 +16,7 @@ class Tally(msgspec.Struct):
     unknown: int = 0
     """Members that got no type but application/octet-stream."""
     unopened: int = 0
-    """Archives of a kind that we do not open."""
+    """Archives that stayed shut."""
     skipped: int = 0
     """Members whose hash was known."""
     revisits: int = 0
@@ -19,6 +24,8 @@ class Tally(msgspec.Struct):
     errors: int = 0
     reading_errors: int = 0
     """Those of the errors that are the container's, not a tool's."""
+    changed: int = 0
+    """Files that changed while the tools were at work on them."""
     types: dict[str, int] = {}
     """Members by the first MIME type that a tool gave them."""
 
@@ -43,11 +50,11 @@ class End(msgspec.Struct):
         return self.format not in ("", "file")
 
 
-class Chunk(msgspec.Struct):
-    """Rows of some members of one source. A source's chunks come in order, but may mingle with another's."""
+class Chunk(msgspec.Struct, Generic[Output]):
+    """The output for some members of one source. A source's chunks come in order, but may mingle with another's."""
 
     source: Source
-    lines: bytes
+    output: Output
     tally: Tally
     position: int
     """Roughly how many bytes of the source have been read."""

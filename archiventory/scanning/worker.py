@@ -7,14 +7,15 @@ import signal
 import threading
 import time
 from multiprocessing.connection import Connection
+from typing import Any
 
-from archiventory.scanning.batches import Batch, BatchReader, can_travel
-from archiventory.scanning.messages import Examine, Examined, Fatal, Read, Ready, Spare
-from archiventory.scanning.stack import Stack
-from archiventory.scanning.whereabouts import Whereabouts
+from archiventory.errors import ArchiventoryError
+from archiventory.scanning.action import Action, Batch
+from archiventory.scanning.batches import BatchReader, can_travel, reached_by
+from archiventory.scanning.steps import StepBoard
+from archiventory.scanning.tasks import Examine, Examined, Fatal, PieceOutput, Read, Ready, Spare
 from archiventory.storage import Outage
 from identifiers import MissingRequirement
-from identifiers.content import SpillError
 
 
 def main(channel: int, lifeline: int, memory: int) -> None:
@@ -24,8 +25,8 @@ def main(channel: int, lifeline: int, memory: int) -> None:
     pool = Connection(channel)
     try:
         try:
-            _serve(pool, Whereabouts(memory))
-        except (MissingRequirement, SpillError, Outage) as error:
+            _serve(pool, StepBoard(memory))
+        except (MissingRequirement, ArchiventoryError, Outage) as error:
             pool.send(Fatal(str(error)))
     except (EOFError, ConnectionError):
         pass
@@ -38,18 +39,20 @@ def _end_with_pool(lifeline: int) -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def _serve(pool: Connection, whereabouts: Whereabouts) -> None:
-    plan = pool.recv()
-    stack = Stack(plan, whereabouts)
-    reader = BatchReader(plan, stack.record_types, whereabouts)
+def _serve(pool: Connection, board: StepBoard) -> None:
+    action: Action[Any] = pool.recv()
+    action.load(board)
+    reader = BatchReader(action, board)
     gc.freeze()  # The tools' tables live for good, so collections need not walk them.
     pool.send(Ready())
 
     def examine(batch: Batch, order: Read | Examine) -> None:
         started = time.monotonic()
-        pieces = stack.examine(batch, order.failures)
+        outputs = zip(batch, action.run(batch, order.failures), strict=True)
+        pieces = [PieceOutput(piece.source, *output, piece.position, piece.end) for piece, output in outputs]
+        board.leave()
         reader.adapt(batch, time.monotonic() - started)
-        pool.send(Examined(pieces, batch[-1].reached))
+        pool.send(Examined(pieces, reached_by(batch)))
 
     while True:
         order = pool.recv()
@@ -57,9 +60,9 @@ def _serve(pool: Connection, whereabouts: Whereabouts) -> None:
             examine(pickle.loads(order.batch), order)
             continue
         for batch in reader.batches(order):
-            whereabouts.leave()
-            if whereabouts.batches_wanted and can_travel(batch):
-                whereabouts.batches_wanted -= 1
-                pool.send(Spare(pickle.dumps(batch, pickle.HIGHEST_PROTOCOL), batch[-1].reached))
+            board.leave()
+            if board.batches_wanted and can_travel(batch):
+                board.batches_wanted -= 1
+                pool.send(Spare(pickle.dumps(batch, pickle.HIGHEST_PROTOCOL), reached_by(batch)))
             else:
                 examine(batch, order)

@@ -3,10 +3,10 @@
 import pkgutil
 from functools import cache
 
-from archiventory.storage.store import FileInfo, NotFound, Outage, StorageError, Store
+from archiventory.storage.store import CHANGED, FileInfo, NotFound, Outage, StorageError, Store
 from archiventory.storage.uris import public_uri, scheme_of
 
-__all__ = ["FileInfo", "NotFound", "Outage", "StorageError", "Store", "is_remote", "public_uri", "store_for"]
+__all__ = ["CHANGED", "FileInfo", "NotFound", "Outage", "StorageError", "Store", "is_remote", "public_uri", "store_for"]
 
 _STORES = {
     "file": "local:LocalStore",

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import IO, TYPE_CHECKING, BinaryIO
 
 from archiventory.storage.retries import network_cause, patiently
-from archiventory.storage.store import Interruption, StorageError
+from archiventory.storage.store import CHANGED, Interruption, StorageError
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -172,7 +172,7 @@ class _RemoteFile(io.RawIOBase):
         sizes = {download.size, self._first.size} - {None}
         if download.version != self._first.version or len(sizes) > 1:
             download.close()
-            raise StorageError("the file changed while it was being read")
+            raise StorageError(CHANGED)
         return download
 
     def _close_downloads(self, keep: int) -> None:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import IO, BinaryIO, NamedTuple
 
+CHANGED = "the file changed while it was being read"
+
 
 class StorageError(Exception):
     """A file cannot be reached, read or written. Not an OSError, so that no reader mistakes it for damage."""
@@ -48,6 +50,10 @@ class Store:
     def open(self, uri: str) -> BinaryIO:
         """A seekable stream, which raises StorageError when reading fails. Reading on is cheap; a seek may not be."""
         raise NotImplementedError
+
+    def open_unchanging(self, uri: str) -> BinaryIO:
+        """As `open`, but reading fails rather than mix the bytes of two versions. A remote stream is always so."""
+        return self.open(uri)
 
     def put(self, uri: str, stream: IO[bytes]) -> None:
         """Store the rest of `stream` durably, making folders. A reader sees the old file or the whole new one."""

@@ -7,11 +7,7 @@ _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
 _USER = re.compile(r"[^/?#@:\[]*:(?![0-9]*(?:[/?#]|$))[^@]*@(?:[^/?#]*@)?|[^/?#]*@")
 # In these, ? # and % are ordinary characters of a name.
 _LITERAL_SCHEMES = ("file", "hdfs", "webhdfs", "viewfs", "s3", "s3a")
-_SECRET = re.compile(
-    r"sig|token|key|secret|pass|pwd|auth|cred|hmac|hash|md5|session|jwt|ticket|code|policy|expir|delegation|^[^=]*$",
-    re.IGNORECASE,
-)
-_NAMES_THE_FILE = re.compile(r"(?:file_?)?(?:id|name|path)=|file=|version(?:_?id)?=", re.IGNORECASE)
+_PARAMETERS = re.compile(r";[^/]*")
 
 
 def scheme_of(uri: str) -> str:
@@ -20,19 +16,20 @@ def scheme_of(uri: str) -> str:
 
 
 def public_uri(uri: str) -> str:
-    """The URI without `user:password@`, and without its query if that is signed. Other text is left as it is."""
-    scheme = _SCHEME.match(uri)
-    if not scheme:
+    """The URI without `user:password@`, and a URL without its query and `;` parameters. Other text is left as it is.
+
+    No name tells whether a parameter is a secret, so none is kept.
+    """
+    uri = without_login(uri)
+    return uri if scheme_of(uri) in _LITERAL_SCHEMES else _PARAMETERS.sub("", uri.partition("?")[0])
+
+
+def without_login(uri: str) -> str:
+    """All that tells a server which file is meant."""
+    if not (scheme := _SCHEME.match(uri)):
         return uri
-    user = _USER.match(uri, scheme.end())
-    rest = uri[(user or scheme).end() :]
-    if scheme[1].lower() not in _LITERAL_SCHEMES:
-        place, _, query = rest.partition("#")[0].partition("?")
-        fields = [field for field in query.split("&") if field]
-        if any(_SECRET.search("".join(field.partition("=")[:2])) for field in fields):
-            fields = [field for field in fields if _NAMES_THE_FILE.match(field)]
-        rest = f"{place}?{'&'.join(fields)}" if fields else place
-    return scheme[0] + rest
+    rest = uri[(_USER.match(uri, scheme.end()) or scheme).end() :]
+    return scheme[0] + (rest if scheme[1].lower() in _LITERAL_SCHEMES else rest.partition("#")[0].removesuffix("?"))
 
 
 def split(uri: str) -> tuple[str, str]:

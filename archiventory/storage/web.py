@@ -13,7 +13,7 @@ from urllib3.exceptions import HTTPError
 from archiventory import __version__
 from archiventory.storage.remote_file import Download, open_remote
 from archiventory.storage.retries import CONNECT_SECONDS, SILENCE_SECONDS, network_cause, patiently
-from archiventory.storage.store import FileInfo, Interruption, NotFound, StorageError, Store
+from archiventory.storage.store import CHANGED, FileInfo, Interruption, NotFound, StorageError, Store
 from archiventory.storage.uris import public_uri
 
 _PASSING = (408, 429, 500, 502, 503, 504)
@@ -58,7 +58,7 @@ class WebStore(Store):
         start, size = _extent(response)
         if response.status_code == _PAST_THE_END and offset:
             response.close()
-            raise StorageError("the file changed while it was being read")
+            raise StorageError(CHANGED)
         if start > offset:
             response.close()
             raise StorageError(f"the server answered from byte {start}, not {offset}")

@@ -1,18 +1,19 @@
 """Which properties an inventory has, and the SQL that reaches each in the view `typed_entries`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from archiventory.errors import UsageError
-from archiventory.inventory.relation import Inventory
-from archiventory.inventory.relation.members import LISTS, SINGLES
-from archiventory.inventory.relation.sql import literal, quoted
+from archiventory.inventory.tables import Inventory
+from archiventory.inventory.tables.members import LISTS, SINGLES
+from archiventory.inventory.tables.sql import literal, quoted
 from archiventory.views.names import bare_name, suggestion
 
 PRONOM_TOOLS = ("droid", "siegfried", "fido")
+_IS_MEMBER = "depth IS DISTINCT FROM 0"
 
 
-class Property(NamedTuple):
+class FoundProperty(NamedTuple):
     tool: str
     name: str
     members: int = 0
@@ -51,7 +52,7 @@ class Property(NamedTuple):
         )
 
 
-def properties_of(inventory: Inventory) -> list[Property]:
+def properties_of(inventory: Inventory) -> list[FoundProperty]:
     """In the order of the stack, and of each tool's names."""
     connection = inventory.connection
     measures = [
@@ -61,27 +62,36 @@ def properties_of(inventory: Inventory) -> list[Property]:
         ),
         *(f"count({key}), count({key}), 0, any_value({key})" for key in map(quoted, SINGLES)),
     ]
-    (counts,) = connection.execute(f"SELECT {', '.join(measures)} FROM entries").fetchall()
+    (counts,) = connection.execute(f"SELECT {', '.join(measures)} FROM entries WHERE {_IS_MEMBER}").fetchall()
     found = [
-        Property._make([*key.split("."), *counts[4 * number : 4 * number + 4]])
+        FoundProperty._make([*key.split("."), *counts[4 * number : 4 * number + 4]])
         for number, key in enumerate((*LISTS, *SINGLES))
         if counts[4 * number]
     ]
-    others = connection.execute("""
+    others = connection.execute(f"""
+        WITH described AS NOT MATERIALIZED (
+            SELECT position,
+                CASE WHEN {_IS_MEMBER} THEN other ELSE [o FOR o IN other IF o.tool = 'container'] END AS other
+            FROM entries WHERE other IS NOT NULL)
         SELECT tool, property, members, values, bytes, example
         FROM (
             SELECT tool, property, count(*) AS values, sum(strlen(value)) AS bytes, arg_min(value, position) AS example
-            FROM (SELECT position, unnest(other, recursive := true) FROM entries) GROUP BY ALL
+            FROM (SELECT position, unnest(other, recursive := true) FROM described) GROUP BY ALL
         ) JOIN (
             SELECT key[1] AS tool, key[2] AS property, count(*) AS members
-            FROM (SELECT unnest(list_distinct([(o.tool, o.property) FOR o IN other])) AS key FROM entries) GROUP BY ALL
+            FROM (SELECT unnest(list_distinct([(o.tool, o.property) FOR o IN other])) AS key FROM described)
+            GROUP BY ALL
         ) USING (tool, property)""")
-    found += map(Property._make, others.fetchall())
+    found += map(FoundProperty._make, others.fetchall())
+    return in_stack_order(found, inventory)
+
+
+def in_stack_order(found: Iterable[FoundProperty], inventory: Inventory) -> list[FoundProperty]:
     stack = list(inventory.manifest.tools) if inventory.manifest else ["droid", "tika", "unixfile"]
     return sorted(found, key=lambda p: (stack.index(p.tool) if p.tool in stack else len(stack), p.tool, p.name))
 
 
-def named(properties: Sequence[Property], names: Sequence[str], option: str) -> list[Property]:
+def named(properties: Sequence[FoundProperty], names: Sequence[str], option: str) -> list[FoundProperty]:
     """Those that any of the names picks; all of them if there is no name."""
     for name in names:
         if properties and not any(found.is_named_by(name) for found in properties):
@@ -90,7 +100,7 @@ def named(properties: Sequence[Property], names: Sequence[str], option: str) -> 
     return [found for found in properties if not names or any(map(found.is_named_by, names))]
 
 
-def having(properties: Sequence[Property], required: Sequence[str]) -> str:
+def having(properties: Sequence[FoundProperty], required: Sequence[str]) -> str:
     """An SQL condition: the member has a value that is not empty for each name."""
     conditions = []
     for name in required:
@@ -102,17 +112,17 @@ def having(properties: Sequence[Property], required: Sequence[str]) -> str:
     return " AND ".join(conditions) or "true"
 
 
-def is_one_of(properties: Sequence[Property], owner: str = "") -> str:
+def is_one_of(properties: Sequence[FoundProperty], owner: str = "") -> str:
     """An SQL condition on a `tool` and a `property`."""
     keys = ", ".join(literal(found.exact_key) for found in properties)
     return f"list_contains([{keys}], {owner}tool || chr(1) || {owner}property)" if properties else "false"
 
 
-def typing_tools(properties: Sequence[Property]) -> list[Property]:
+def typing_tools(properties: Sequence[FoundProperty]) -> list[FoundProperty]:
     """The `mime` of each tool that gives one."""
     return [found for found in properties if found.name == "mime"]
 
 
-def first_hash(properties: Sequence[Property], algorithms: Sequence[str]) -> Property | None:
+def first_hash(properties: Sequence[FoundProperty], algorithms: Sequence[str]) -> FoundProperty | None:
     present = {found.name: found for found in properties if found.tool == "hash"}
     return next((present[name] for name in algorithms if name in present), None)

@@ -15,7 +15,7 @@ from duckdb import (
 )
 
 from archiventory.errors import UsageError
-from archiventory.inventory.relation import Inventory
+from archiventory.inventory.tables import Inventory
 from archiventory.rows import spreadsheet_text
 from archiventory.views.spreadsheet import inert
 from archiventory.views.terminal import Figure, print_table

@@ -1,6 +1,20 @@
 """What a user chose to export or load."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from archiventory.views.properties import FoundProperty
+    from archiventory.views.wide import Column
+
+
+class Naming(NamedTuple):
+    """How the columns of a wide table are named. Another system's schema may also convert some, and add others."""
+
+    is_camel: bool = False
+    own_name: Callable[["FoundProperty"], str | None] = lambda _: None
+    converted: Callable[[str, str], "Column | None"] = lambda _name, _sql: None
+    more_columns: Callable[[Sequence["FoundProperty"]], list["Column"]] = lambda _: []
 
 
 class Selection(NamedTuple):
@@ -9,6 +23,5 @@ class Selection(NamedTuple):
     require: tuple[str, ...] = ()
     """A member is kept if it has a value for each of these."""
     wide: bool = False
-    names: str = "snake"
-    """snake, camel or digger."""
+    names: Naming = Naming()
     prefix: str = ""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from duckdb import DuckDBPyConnection
 
-from archiventory.inventory.relation.sql import literal
+from archiventory.inventory.tables.sql import literal
 from archiventory.rows import spreadsheet_text
 
 UNQUOTED = "QUOTE '', ESCAPE ''"

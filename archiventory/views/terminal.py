@@ -2,9 +2,9 @@
 
 import shutil
 import sys
+import unicodedata
 from collections.abc import Sequence
-
-from rich.cells import cell_len, set_cell_size
+from itertools import accumulate
 
 from archiventory.rows import escape
 
@@ -15,7 +15,7 @@ _NARROWEST = 12
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]], indent: str = "") -> None:
     """Numbers are aligned right. On a terminal the widest columns are cut to fit; too many stand one below another."""
     lines = [list(map(escape, header)), *([_text(value) for value in row] for row in rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
     is_number = [any(isinstance(row[n], int | float | Figure) for row in rows) for n in range(len(header))]
     if sys.stdout.isatty():
         room = shutil.get_terminal_size().columns - len(indent) - len(_GAP) * (len(header) - 1)
@@ -29,7 +29,7 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[object]], indent:
 
 
 def _print_records(header: Sequence[str], lines: Sequence[Sequence[str]], indent: str) -> None:
-    width = max(map(cell_len, header))
+    width = max(map(_width, header))
     room = max(_NARROWEST, shutil.get_terminal_size().columns - len(indent) - width - len(_GAP))
     for line in lines:
         print()
@@ -55,7 +55,15 @@ def _shrink(widths: list[int], is_number: list[bool], room: int) -> None:
 
 
 def _fitted(text: str, width: int, is_number: bool) -> str:
-    padding = " " * (width - cell_len(text))
-    if cell_len(text) > width:
-        return set_cell_size(text, width - 1) + "…"
+    if _width(text) > width:
+        text = text[: sum(end < width for end in accumulate(map(_width, text[: 4 * width])))] + "…"
+    padding = " " * (width - _width(text))
     return padding + text if is_number else text + padding
+
+
+def _width(text: str) -> int:
+    """In a terminal's cells: none for an accent, two for a Chinese character."""
+    if text.isascii():
+        return len(text)
+    visible = (character for character in text if unicodedata.category(character) not in ("Mn", "Me", "Cf"))
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in visible)

@@ -6,10 +6,10 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from identifiers.content import MEMORY_BYTES, Content
+from identifiers.binary.content import MEMORY_BYTES, Content
+from identifiers.binary.scratch import path_to
 from identifiers.images.salvage import sound_beginning
 from identifiers.java import jvm
-from identifiers.scratch import path_to
 
 _HEAD_BYTES = 64
 _TIFF_TYPES = {"Tiff", "Cr2", "Orf", "Rw2"}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
-from identifiers.content import Content
+from identifiers.binary.content import Content
 from identifiers.tool import ToolOptions
 
 if TYPE_CHECKING:

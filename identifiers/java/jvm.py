@@ -9,10 +9,10 @@ from functools import cache
 from typing import Any
 
 from identifiers import downloads
-from identifiers.content import Content
+from identifiers.binary.content import Content
+from identifiers.binary.scratch import path_to
 from identifiers.java import class_archive, jars
 from identifiers.java.runtime import find_java
-from identifiers.scratch import path_to
 
 OPTIONS_VARIABLE = "ARCHIVENTORY_JAVA_OPTIONS"
 

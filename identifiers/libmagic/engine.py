@@ -7,9 +7,9 @@ from contextlib import suppress
 from functools import cached_property
 
 from identifiers import libmagic
-from identifiers.content import Content
+from identifiers.binary.content import Content
+from identifiers.binary.scratch import Scratch
 from identifiers.libmagic.narrowing import Database
-from identifiers.scratch import Scratch
 
 # A narrowed database costs some milliseconds and some megabytes.
 NARROW_AFTER = 200

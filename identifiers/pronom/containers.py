@@ -5,13 +5,13 @@ from functools import cache
 
 import msgspec
 
+from identifiers.binary.readable import Damage, Readable
 from identifiers.pronom.compiled import Tables
 from identifiers.pronom.inner_files import READERS
 from identifiers.pronom.matcher import SignatureMatcher
 from identifiers.pronom.model import ContainerSignature
 from identifiers.pronom.paths import Paths
 from identifiers.pronom.subject import Subject
-from identifiers.zips import Damage, Readable
 
 
 class ContainerMatcher:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
-from identifiers.content import Content
+from identifiers.binary.content import Content
 from identifiers.pronom.compiled import load_sieve, load_tables
 from identifiers.pronom.matcher import SignatureMatcher
 from identifiers.pronom.model import Signature

@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping
 
-from identifiers.tool import Finding, Payload
+from identifiers.tool import Finding, Payload, Property
 
 UNKNOWN_TYPE = "application/octet-stream"
 UNKNOWN_PUID = "fmt/0"
 NO_MATCH = (("mime", UNKNOWN_TYPE), ("puid", UNKNOWN_PUID))
 OTHER_PROGRAMS_PROPERTIES = {
-    "mime": "the first MIME type of each format",
-    "puid": "each format that the program names; fmt/0 if it names none",
-    "by_extension": "true if the program went by the name alone",
+    "mime": Property("the first MIME type of each format", repeats=True),
+    "puid": Property("each format that the program names; fmt/0 if it names none", repeats=True),
+    "by_extension": Property("true if the program went by the name alone", "boolean"),
 }
 
 

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from identifiers.content import Content
+from identifiers.binary import decoders
+from identifiers.binary.content import Content
+from identifiers.binary.ole2 import CompoundFile
+from identifiers.binary.readable import Damage, Readable
+from identifiers.binary.unpacking import Unpacking
+from identifiers.binary.zip_directory import Entry
 from identifiers.pronom import zip_reading
-from identifiers.pronom.ole2 import CompoundFile
 from identifiers.pronom.paths import Paths
-from identifiers.zips import Damage, Entry, Readable, decoders
-from identifiers.zips.unpacking import Unpacking
 
 _FREE_BYTES = 4 << 20
 _BYTES_PER_STORED_BYTE = 8

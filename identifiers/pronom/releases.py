@@ -1,5 +1,6 @@
 """A release is a folder with a binary and a container signature file. One is in use; nothing changes it unasked."""
 
+import contextlib
 import datetime
 import hashlib
 import os
@@ -19,6 +20,7 @@ _DEFAULT_JAR = "eu.scape-project.nanite:nanite-core:1.5.0-111"
 _DEFAULT_SHA256 = "cb85644547150ad58c735256834eea1e2c7bfcbcda01f401e5b22ee576aab9a9"
 _DEFAULT_FILES = ("DROID_SignatureFile_V111.xml", "container-signature-20230307.xml")
 _DEFAULT = "default"
+_XML_NAME = re.compile(r"[^/\0]+\.xml", re.IGNORECASE)
 _PIN_VARIABLE = "_ARCHIVENTORY_RELEASE"
 
 
@@ -64,6 +66,24 @@ def switch_to(release: Release) -> None:
     with locked(pronom_dir()):
         _store(name, {path.name: path.read_bytes() for path in (release.binary, release.container)})
         write_atomically(pronom_dir() / "in-use", name.encode())
+
+
+def find(digest: str, likely_folder: str = "") -> str | None:
+    """The folder of the release with this digest, if this machine has it. It is empty for the release in use."""
+    for folder in ("", likely_folder, *map(str, sorted((pronom_dir() / "releases").glob("[!.]*")))):
+        with contextlib.suppress(SignatureError):
+            if in_use(folder).digest == digest:
+                return folder
+    return None
+
+
+def keep(files: Mapping[str, bytes], digest: str) -> str:
+    """Put a release's binary and container file in the cache, without making it the one in use. Gives its folder."""
+    if hashlib.sha256(b"".join(files.values())).hexdigest() != digest or not all(map(_XML_NAME.fullmatch, files)):
+        raise ValueError("the signature files are not those that were saved")
+    with locked(pronom_dir()):
+        _store(name := f"kept-{digest[:16]}", files)
+    return str(pronom_dir() / "releases" / name)
 
 
 def read_release(folder: Path) -> Release:

@@ -2,7 +2,7 @@
 
 import sys
 
-from identifiers.content import Content
+from identifiers.binary.content import Content
 
 
 class Subject:

@@ -3,8 +3,17 @@
 import struct
 from collections.abc import Iterator
 
-from identifiers.zips import Damage, Directory, Entry, Readable, find_directory, read_entry
-from identifiers.zips.directory import CENTRAL_SIGNATURE, END_BYTES, END_SIGNATURE, TAIL_BYTES
+from identifiers.binary.readable import Damage, Readable
+from identifiers.binary.zip_directory import (
+    CENTRAL_SIGNATURE,
+    END_BYTES,
+    END_SIGNATURE,
+    TAIL_BYTES,
+    Directory,
+    Entry,
+    find_directory,
+)
+from identifiers.binary.zip_entries import read_entry
 
 _SIZE_OFFSET_COMMENT = struct.Struct("<12xIIH")
 _LOCAL_LENGTHS = struct.Struct("<26xHH")

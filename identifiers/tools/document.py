@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from identifiers import Finding, Payload, Tool
+from identifiers import Finding, Payload, Property, Tool
 from identifiers.java import jars, jvm
 
 _MAY_BE_DOCUMENT = re.compile(rb"PK\x03\x04|\xd0\xcf\x11\xe0|\{\\rtf|.*%PDF-", re.DOTALL)
@@ -31,14 +31,14 @@ class Document(Tool):
     """What PDF and office files say about themselves, from Tika's parsers."""
 
     properties = {
-        "title": "the title",
-        "author": "an author",
-        "created": "when it was made, ISO 8601",
-        "modified": "when it was last changed, ISO 8601",
-        "pages": "the number of pages or slides",
-        "application": "the program that it was written in",
-        "producer": "the program that made the PDF",
-        "encrypted": "true or false",
+        "title": Property("the title"),
+        "author": Property("an author", repeats=True),
+        "created": Property("when it was made, ISO 8601", "date"),
+        "modified": Property("when it was last changed, ISO 8601", "date"),
+        "pages": Property("the number of pages or slides", "integer"),
+        "application": Property("the program that it was written in"),
+        "producer": Property("the program that made the PDF"),
+        "encrypted": Property("true or false", "boolean"),
     }
 
     def prepare(self) -> Mapping[str, str]:

@@ -2,7 +2,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from identifiers import Finding, Payload, Tool, ToolOptions
+from identifiers import Finding, Payload, Property, Tool, ToolOptions
 from identifiers.pronom import compiled, releases
 from identifiers.pronom.findings import NO_MATCH, file_name, format_findings
 
@@ -14,12 +14,13 @@ class Droid(Tool):
     """PRONOM formats by DROID's rules, from this project's own engine."""
 
     properties = {
-        "mime": "PRONOM's first MIME type for each format",
-        "puid": "each format that the content matches, after priorities; fmt/0 if none does",
-        "puid_by_extension": "with no match, the formats that the name suggests, separated by spaces",
-        "extension_mismatch": "true if a file's extension is not one of its format's",
-        "empty": "true for zero bytes",
+        "mime": Property("PRONOM's first MIME type for each format", repeats=True),
+        "puid": Property("each format that the content matches, after priorities; fmt/0 if none does", repeats=True),
+        "puid_by_extension": Property("with no match, the formats that the name suggests, separated by spaces"),
+        "extension_mismatch": Property("true if a file's extension is not one of its format's", "boolean"),
+        "empty": Property("true for zero bytes", "boolean"),
     }
+    takes_ends = True
 
     class Options(ToolOptions, frozen=True):
         signatures: str = ""

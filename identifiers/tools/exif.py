@@ -1,22 +1,28 @@
 from collections.abc import Iterable, Mapping
 
-from identifiers import Finding, Payload, Tool, ToolOptions
+from identifiers import Finding, Payload, Property, Tool, ToolOptions
 from identifiers.images.metadata import Directory, MetadataExtractor
 from identifiers.java import jars, jvm
+from identifiers.tool import ANY_OTHER
 
 
 class Exif(Tool):
     """The metadata of pictures and videos, from metadata-extractor."""
 
     properties = {
-        "Directory.Tag": "every tag, in metadata-extractor's words: `Exif IFD0.Model`, `JPEG.Image Width`",
-        "GPS.latitude": "decimal degrees north",
-        "GPS.longitude": "decimal degrees east",
-        "taken": "when the picture was taken, ISO 8601; with a time zone only if the camera recorded one",
+        "Directory.Tag": Property("every tag, in metadata-extractor's words: `Exif IFD0.Model`, `JPEG.Image Width`"),
+        "GPS.latitude": Property("decimal degrees north", "number"),
+        "GPS.longitude": Property("decimal degrees east", "number"),
+        "taken": Property(
+            "when the picture was taken, ISO 8601; with a time zone only if the camera recorded one", "date"
+        ),
     }
 
     class Options(ToolOptions, frozen=True):
         directories: tuple[str, ...] = ()
+
+    def schema(self) -> Mapping[str, Property]:
+        return {name.replace("Directory.Tag", ANY_OTHER): declared for name, declared in super().schema().items()}
 
     def prepare(self) -> Mapping[str, str]:
         jvm.prepare()

@@ -10,8 +10,8 @@ from fido.package import OlePackage, ZipPackage
 from fido.versions import get_local_versions
 
 from identifiers import Content, Finding, Payload, Tool
+from identifiers.binary.zip_directory import find_directory
 from identifiers.pronom.findings import OTHER_PROGRAMS_PROPERTIES, file_name, format_findings
-from identifiers.zips import find_directory
 
 _LARGEST_ENTRY_BYTES = 256 << 20
 
@@ -20,6 +20,7 @@ class Fido(Tool):
     """PRONOM formats from the Open Preservation Foundation's Fido, with its own signatures."""
 
     properties = OTHER_PROGRAMS_PROPERTIES
+    takes_ends = True
 
     def prepare(self) -> dict[str, str]:
         versions = get_local_versions(fido.CONFIG_DIR)

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import msgspec
 
-from identifiers import Finding, Payload, Tool
+from identifiers import Finding, Payload, Property, Tool
 from identifiers.extras import require
 from identifiers.images.pixels import BadPicture, PictureOptions, decode
 from identifiers.models import model_folder
@@ -15,7 +15,7 @@ _SHORTEST_SIDE = 32  # Spacers, rules and bullets have less.
 class Labels(Tool):
     """The objects in a picture, as a pretrained detector sees them."""
 
-    properties = {"label": "a kind of object, such as person or car; the surest comes first"}
+    properties = {"label": Property("a kind of object, such as person or car; the surest comes first", repeats=True)}
     memory_bytes = 1 << 30
 
     class Options(PictureOptions, frozen=True):

@@ -3,8 +3,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from importlib.metadata import version
 from urllib.parse import quote
 
-from identifiers import Finding, Payload, Tool, ToolOptions
-from identifiers.content import MEMORY_BYTES
+from identifiers import Finding, Payload, Property, Tool, ToolOptions
+from identifiers.binary.content import MEMORY_BYTES
 from identifiers.web.licenses import DOMAIN, is_creative_commons, license_of
 from identifiers.web.markup import SNIFFED_BYTES, is_html, read_html
 from identifiers.web.page import Page, authority_of, resolve, site_of
@@ -20,16 +20,19 @@ class Links(Tool):
     """Creative Commons links, images and linked hosts, from HTML pages and Common Crawl WAT records."""
 
     properties = {
-        "cc_link": "each distinct link to creativecommons.org",
-        "license": "for each of those that names a licence: the licence, its version and the link, space-separated",
-        "image": "each distinct image's address",
-        "image_variant": "further addresses of those images, as from srcset",
-        "host_links": "another host and the number of links to it, space-separated",
-        "page_url": "for a page with a cc_link, its address",
-        "page_status": "its HTTP status",
-        "page_warc": "the WARC that holds it, if the member is a WAT record",
-        "page_offset": "where its record starts in the WARC",
-        "page_length": "bytes that the record takes there",
+        "cc_link": Property("each distinct link to creativecommons.org", repeats=True),
+        "license": Property(
+            "for each of those that names a licence: the licence, its version and the link, space-separated",
+            repeats=True,
+        ),
+        "image": Property("each distinct image's address", repeats=True),
+        "image_variant": Property("further addresses of those images, as from srcset", repeats=True),
+        "host_links": Property("another host and the number of links to it, space-separated", repeats=True),
+        "page_url": Property("for a page with a cc_link, its address"),
+        "page_status": Property("its HTTP status", "integer"),
+        "page_warc": Property("the WARC that holds it, if the member is a WAT record"),
+        "page_offset": Property("where its record starts in the WARC", "integer"),
+        "page_length": Property("bytes that the record takes there", "integer"),
     }
     record_types = frozenset({"metadata"})
 

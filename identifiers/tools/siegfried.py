@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from identifiers import Finding, MissingRequirement, Payload, Tool
+from identifiers.binary.scratch import path_to
 from identifiers.pronom.findings import OTHER_PROGRAMS_PROPERTIES, file_name, format_findings
-from identifiers.scratch import path_to
 
 _LONGEST_NAME_BYTES = 255
 
@@ -14,6 +14,7 @@ class Siegfried(Tool):
     """PRONOM formats from siegfried, with its own signatures."""
 
     properties = OTHER_PROGRAMS_PROPERTIES
+    takes_ends = True
 
     def prepare(self) -> dict[str, str]:
         self.load()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import msgspec
 
-from identifiers import Finding, Payload, Tool
+from identifiers import Finding, Payload, Property, Tool
 from identifiers.extras import require
 from identifiers.images.pixels import BadPicture, PictureOptions, decode
 
@@ -15,7 +15,7 @@ Side = Annotated[int, msgspec.Meta(gt=0, le=4096)]
 class Thumbnail(Tool):
     """Upright previews of pictures, from Pillow."""
 
-    properties = {"small": "a small JPEG, in base64", "medium": "a larger one"}
+    properties = {"small": Property("a small JPEG, in base64"), "medium": Property("a larger one")}
 
     class Options(PictureOptions, frozen=True):
         small: Side = 128

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import msgspec
 
-from identifiers import Content, Finding, Payload, Tool, ToolOptions
+from identifiers import Content, Finding, Payload, Property, Tool, ToolOptions
 from identifiers.java import jars, jvm
 from identifiers.repeats import Repeats
 from identifiers.tika_server import TikaServer
@@ -18,7 +18,8 @@ _PLAIN_NAME = re.compile(r"(?:(http)s?://[\w.-]+/)?(?:[\w.-]+/)*([\w.-]+)", re.A
 class Tika(Tool):
     """Apache Tika's detectors, with those that look inside ZIP and OLE2 files."""
 
-    properties = {"mime": "the media type, from content, with the name or URL as a hint"}
+    properties = {"mime": Property("the media type, from content, with the name or URL as a hint")}
+    takes_ends = True
 
     class Options(ToolOptions, frozen=True):
         server: Annotated[str, msgspec.Meta(pattern="^(https?://.+)?$")] = ""

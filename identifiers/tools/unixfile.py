@@ -1,6 +1,6 @@
 from collections.abc import Iterable, Mapping
 
-from identifiers import Finding, Payload, Tool, libmagic
+from identifiers import Finding, Payload, Property, Tool, libmagic
 from identifiers.libmagic.engine import Engine
 from identifiers.repeats import Repeats
 
@@ -8,7 +8,8 @@ from identifiers.repeats import Repeats
 class UnixFile(Tool):
     """What `file --mime-type` says, from libmagic."""
 
-    properties = {"mime": "the media type, from content alone"}
+    properties = {"mime": Property("the media type, from content alone")}
+    takes_ends = True
 
     def prepare(self) -> Mapping[str, str]:
         libmagic.binding().magic_close(libmagic.open_cookie())

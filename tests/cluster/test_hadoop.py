@@ -11,7 +11,7 @@ import time
 
 import pytest
 
-from archiventory.inventory.manifest import read_ledger
+from archiventory.inventory.ledger import read_ledger
 from identifiers.downloads import cache_dir
 from tests.cluster.collection import make_collection
 from tests.cluster.services.daemons import page
@@ -29,6 +29,12 @@ def download(hadoop, folder, tmp_path):
     return hadoop.client.download(folder, str(tmp_path / "downloaded"), overwrite=True)
 
 
+def undated(rows):
+    """A copy in HDFS has a date of its own."""
+    inputs = {row.identifier for row in rows} - {row.identifier for row in rows if row.property == "parent"}
+    return [row._replace(value="") if row.property == "date" and row.identifier in inputs else row for row in rows]
+
+
 def test_a_packed_job_saves_the_rows_of_a_local_one(hadoop, packed, tmp_path):
     folder = make_collection(tmp_path / "in")
     archiventory("-o", tmp_path / "local", folder, status=3)
@@ -39,12 +45,13 @@ def test_a_packed_job_saves_the_rows_of_a_local_one(hadoop, packed, tmp_path):
     ).stderr.decode()
 
     saved = download(hadoop, out, tmp_path)
-    assert saved_rows(saved) == saved_rows(tmp_path / "local")
+    assert undated(saved_rows(saved)) == undated(saved_rows(tmp_path / "local"))
     assert sorted(os.listdir(saved)) == [
         "_SUCCESS",
         "_formats.json",
         "_ledger.jsonl",
         "_manifest.json",
+        "_signatures.zip",
         "part-00000.gz",
     ]
     ledger = read_ledger(saved)
@@ -87,7 +94,10 @@ def test_a_killed_launcher_is_resumed_after_its_last_wave(hadoop, tmp_path):
         launcher.kill()
     assert "_SUCCESS" not in hadoop.client.list(out)
     assert b"unchanged: 1 input" in archiventory(*args, "--resume", env=hadoop.env).stderr
-    assert saved_rows(download(hadoop, out, tmp_path)) == sorted(scan_rows("--tools", "hash", tmp_path / "in"))
+    archiventory("--tools", "hash", "-o", tmp_path / "local", tmp_path / "in")
+    saved = download(hadoop, out, tmp_path)
+    assert saved_rows(saved) == saved_rows(tmp_path / "local")
+    archiventory("describe", saved)  # which checks the sizes and checksums of the parts
 
 
 def test_an_interrupt_ends_the_job_too(hadoop, tmp_path):

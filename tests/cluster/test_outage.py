@@ -7,6 +7,7 @@ from archiventory.errors import ArchiventoryError
 from archiventory.inputs import Source
 from archiventory.scanning.plan import Plan
 from archiventory.scanning.pool import Pool
+from archiventory.scanning.stack import Stack
 from archiventory.settings import Settings
 
 
@@ -19,8 +20,11 @@ def behind_a_dead_namenode():
 
 def test_an_outage_fails_a_mapper_and_is_never_damage(behind_a_dead_namenode):
     plan = Plan.of(Settings(tools=("hash",)))
-    with Pool(replace(plan, stop_on_outage=True)) as mappers_pool, pytest.raises(ArchiventoryError, match="HDFS"):
+    with (
+        Pool(Stack(replace(plan, stop_on_outage=True))) as mappers_pool,
+        pytest.raises(ArchiventoryError, match="HDFS"),
+    ):
         next(mappers_pool.scan(behind_a_dead_namenode))
-    with Pool(plan) as local_pool:
+    with Pool(Stack(plan)) as local_pool:
         chunks = list(local_pool.scan(behind_a_dead_namenode))
     assert (sum(chunk.tally.errors for chunk in chunks), chunks[-1].end.retry) == (1, True)

@@ -9,6 +9,7 @@ import pytest
 
 from tests.cluster.services.s3 import ACCESS_KEY, SECRET_KEY
 from tests.command import archiventory, scan_rows
+from tests.scan.helpers import as_printed
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 
@@ -66,7 +67,7 @@ def test_a_saved_and_resumed_scan_equals_the_local_one(remote, local_rows):
 
     remote.write(cut, (SAMPLES / "crawl-2015.warc.gz").read_bytes()[:-900])
     second = archiventory(remote.folder, "-o", output, "--resume", env=remote.env, status=3)
-    assert saved_rows(remote, output) == local_rows
+    assert as_printed(saved_rows(remote, output)) == local_rows
     assert b"Scanned 1 container" in second.stderr
     assert not any(secret.encode() in first.stderr + second.stderr for secret in (ACCESS_KEY, SECRET_KEY))
 

@@ -2,18 +2,26 @@
 
 import io
 
-from archiventory.containers import Reading
-from archiventory.containers.member import ReadOptions
+from archiventory.containers.container import ReadOptions
+from archiventory.containers.reading import Reading
+from archiventory.containers.registry import Formats, installed_formats
 from archiventory.settings import Limits
+
+READER_FAILED = "reading stopped"
+FORMATS = Formats(installed_formats())
 
 
 def options(limits=None, **others):
     return ReadOptions(limits or Limits(), **{"is_document": lambda stream, name: name.endswith(".docx"), **others})
 
 
+def reading_of(name, stream, start=0, **settings):
+    return Reading(name, stream, FORMATS, options(**settings), start=start)
+
+
 class Outcome:
     def __init__(self, name, data, start=0, **settings):
-        reading = Reading(name, io.BytesIO(data), options(**settings), start)
+        reading = reading_of(name, io.BytesIO(data), start, **settings)
         self.members = list(reading)
         self.format = reading.format
         self.identifiers = [member.identifier for member in self.members]
@@ -26,6 +34,7 @@ class Outcome:
         }
         self.errors, self.warnings = self._notes("error"), self._notes("warning")
         self.trouble = self.errors + self.warnings
+        assert not any(READER_FAILED in error for error in self.errors), "a built-in reader raised an exception"
 
     def _notes(self, wanted):
         return [value for member in self.members for kind, value in member.notes if kind == wanted]

@@ -5,9 +5,9 @@ import zipfile
 
 import pytest
 
-from archiventory.containers import frames
-from identifiers.zips.decoders import zstd_module
-from identifiers.zips.unpacking import Unpacking
+from archiventory.containers.streams import frames
+from identifiers.binary.decoders import zstd_module
+from identifiers.binary.unpacking import Unpacking
 from tests.containers.builders import (
     SITE,
     arc_record,

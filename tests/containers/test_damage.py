@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from archiventory.rows import clean, escape, unescape
-from identifiers.zips.decoders import zstd_module
+from identifiers.binary.decoders import zstd_module
 from tests.containers.builders import arc_records, gzipped, noise, prose, sevenzip_of, tar_of, warc_records, zip_of
 from tests.containers.outcome import Outcome
 

@@ -3,7 +3,7 @@ import zlib
 import brotli
 import pytest
 
-from identifiers.zips.decoders import zstd_module
+from identifiers.binary.decoders import zstd_module
 from tests.containers.builders import SITE, chunked, gzipped, http, noise, prose, warc_record
 from tests.containers.outcome import Outcome
 

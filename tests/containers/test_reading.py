@@ -5,11 +5,10 @@ import tracemalloc
 
 import pytest
 
-from archiventory.containers import Reading
-from archiventory.containers.numbering import Numbering
+from archiventory.containers.reading import Numbering
 from archiventory.settings import Limits
 from archiventory.storage import StorageError
-from identifiers.content import MEMORY_BYTES, SpillError
+from identifiers.binary.content import MEMORY_BYTES
 from tests.containers.builders import (
     SITE,
     STAMP,
@@ -21,7 +20,7 @@ from tests.containers.builders import (
     warc_records,
     zip_of,
 )
-from tests.containers.outcome import Outcome, options
+from tests.containers.outcome import Outcome, reading_of
 
 MAKERS = {
     "zip": zip_of,
@@ -108,19 +107,20 @@ def test_a_failing_store_is_not_damage(make):
             return super().read(size)
 
     with pytest.raises(StorageError):
-        list(Reading("a", Failing(make({"a": noise(700_000)})), options()))
+        list(reading_of("a", Failing(make({"a": noise(700_000)}))))
 
 
 @makers
-def test_a_big_member_spills_and_a_full_disk_is_not_damage(make, monkeypatch, tmp_path):
-    monkeypatch.setattr("identifiers.content.MEMORY_BYTES", 1 << 20)
+def test_a_big_member_spills_and_a_full_disk_costs_only_that_member(make, monkeypatch, tmp_path):
+    monkeypatch.setattr("identifiers.binary.content.MEMORY_BYTES", 1 << 20)
     data = make({"big": bytes(5 << 20), "small": b"x"})
     outcome = Outcome("a", data)
     assert outcome.members[0].payload.content.file
     assert outcome.bodies == [bytes(5 << 20), b"x"]
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
-    with pytest.raises(SpillError):
-        Outcome("a", data)
+    outcome = Outcome("a", data)
+    assert outcome.bodies == [b"x"]
+    assert ["temporary folder" in error for error in outcome.errors] == [True]
 
 
 def test_a_big_local_file_is_not_copied(monkeypatch, tmp_path):
@@ -128,5 +128,5 @@ def test_a_big_local_file_is_not_copied(monkeypatch, tmp_path):
     with open(tmp_path / "big", "wb+") as stream:
         stream.seek(MEMORY_BYTES)
         stream.write(b"end")
-        [member] = Reading("big", stream, options())
+        [member] = reading_of("big", stream)
     assert member.payload.content.read(MEMORY_BYTES) == b"end"

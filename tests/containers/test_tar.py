@@ -6,7 +6,7 @@ import tarfile
 import pytest
 
 from archiventory.settings import Limits
-from identifiers.zips.decoders import zstd_module
+from identifiers.binary.decoders import zstd_module
 from tests.containers.builders import gzipped, noise, prose, tar_of
 from tests.containers.outcome import Outcome
 

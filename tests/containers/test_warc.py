@@ -5,9 +5,8 @@ import lzma
 
 import pytest
 
-from archiventory.containers import Reading
 from archiventory.settings import Limits
-from identifiers.zips.decoders import zstd_module
+from identifiers.binary.decoders import zstd_module
 from tests.containers.builders import (
     SITE,
     STAMP,
@@ -21,7 +20,7 @@ from tests.containers.builders import (
     warc_record,
     warc_records,
 )
-from tests.containers.outcome import Outcome, options
+from tests.containers.outcome import Outcome, reading_of
 
 zstd = zstd_module()
 FILES = {"a": prose(900), "b": noise(700), "c": b"", "d": b"ends with a blank line\r\n\r\n", "e": prose(300, 1)}
@@ -250,7 +249,7 @@ def test_a_crawl_is_read_straight_through():
             return super().seek(*where)
 
     stream = Counting(each_gzipped(warc_records({str(seed): noise(50_000, seed) for seed in range(60)})))
-    assert len(list(Reading("crawl", stream, options()))) == 60
+    assert len(list(reading_of("crawl", stream))) == 60
     assert stream.seeks <= 3
 
 

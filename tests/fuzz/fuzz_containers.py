@@ -14,23 +14,22 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["archiventory.containers", "identifiers.zips"]):
-    from archiventory.containers import Reading
-    from archiventory.containers.crawls import records  # noqa: F401
-    from archiventory.containers.sevenzip import entries as _sevenzip  # noqa: F401
-    from archiventory.containers.tars import entries as _tars  # noqa: F401
-    from archiventory.containers.zips import entries as _zips  # noqa: F401
+with atheris.instrument_imports(include=["archiventory.containers", "identifiers.binary"]):
+    from archiventory.containers.formats.sevenzip import entries as _sevenzip  # noqa: F401
+    from archiventory.containers.formats.tar import entries as _tars  # noqa: F401
+    from archiventory.containers.formats.warc import records  # noqa: F401
+    from archiventory.containers.formats.zip import entries as _zips  # noqa: F401
+    from tests.containers.outcome import READER_FAILED, reading_of
 
 from archiventory.settings import Limits
 from tests.containers import builders
-from tests.containers.outcome import options
 from tests.containers.test_http import CHUNKS
 from tests.containers.test_sevenzip import CHAINS, chain
 from tests.containers.test_tar import sparse_entries, with_checksum
 from tests.containers.test_warc import PACKINGS, segments
 
 FILES = {"a": builders.prose(90), "n" * 110: builders.noise(30), "empty": b""}
-OPTIONS = options(Limits(member_bytes=1 << 20, header_bytes=2000))
+LIMITS = Limits(member_bytes=1 << 20, header_bytes=2000)
 
 
 def warc_seeds():
@@ -94,8 +93,9 @@ def main(format, *flags):
     seeds, mend = READERS[format]
 
     def read(data):
-        identifiers = [member.identifier for member in Reading(f"a.{format}", io.BytesIO(mend(data)), OPTIONS)]
-        assert len(set(identifiers)) == len(identifiers)
+        members = list(reading_of(f"a.{format}", io.BytesIO(mend(data)), limits=LIMITS))
+        assert len({member.identifier for member in members}) == len(members)
+        assert not any(READER_FAILED in value for member in members for _, value in member.notes)
 
     with tempfile.TemporaryDirectory() as corpus:
         for number, seed in enumerate(seeds()):

@@ -8,7 +8,7 @@ import zlib
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from archiventory.views.openverse_columns import COLUMNS, NULL
+from archiventory.harvest.openverse.tsv import COLUMNS, NULL
 
 DATE = "2024-02-03T04:05:06Z"
 STAMP = "20240203040506"

@@ -8,10 +8,10 @@ from itertools import pairwise
 import pytest
 from warcio import ArchiveIterator
 
-from archiventory.crawling.capture import Capture
-from archiventory.crawling.client import Limits
-from archiventory.crawling.crawler import Scope, crawl, start_url
 from archiventory.errors import ArchiventoryError, UsageError
+from archiventory.harvest.crawler.capture import Capture
+from archiventory.harvest.crawler.client import Limits
+from archiventory.harvest.crawler.crawl import Scope, crawl, start_url
 from tests.command import COMMAND, archiventory
 from tests.harvest.pages import jpeg, page, png
 from tests.harvest.site import Site, answer, dripping, redirect

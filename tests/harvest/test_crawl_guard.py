@@ -5,8 +5,8 @@ import socket
 import pytest
 from aiohttp.abc import AbstractResolver
 
-from archiventory.crawling.addresses import is_public
 from archiventory.errors import ArchiventoryError
+from archiventory.harvest.crawler.addresses import is_public
 from tests.harvest.pages import page, png
 from tests.harvest.site import Site, answer, redirect
 from tests.harvest.test_crawl import responses, run

@@ -8,7 +8,7 @@ import pytest
 
 from archiventory.errors import UsageError
 from archiventory.extraction.choice import Types, choose_types, read_identifiers, spellings
-from archiventory.extraction.kinds import Typist
+from archiventory.extraction.naming import TypeFinder
 from archiventory.scanning.plan import Plan
 from archiventory.settings import Settings
 from identifiers import Content, Payload
@@ -149,16 +149,17 @@ def test_with_an_inventory_records_are_fetched_by_seeking(tmp_path):
     os.utime(warc, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert fetch("#3", "#2/two", "/two") == {"#3": png(2), "#2/two": png(4), "/two": png(5)}
 
-    # The offsets of an input that has changed are not trusted.
+    # Without a hash, nothing vouches for a member of an input that has changed.
     write_warc(warc, [*responses[:1], (url, png(6)), (url, png(7)), (url, png(8))])
-    assert fetch("#3") == {"#3": png(8)}
+    with pytest.raises(AssertionError, match=r"not those that were scanned|has changed since the scan"):
+        fetch("#3")
 
 
 @pytest.fixture(scope="module")
-def typist():
+def type_finder():
     plan = Plan.of(Settings(tools=("droid", "unixfile")))
     plan.prepare()
-    return Typist(plan, Types())
+    return TypeFinder(plan, Types())
 
 
 @pytest.mark.parametrize(
@@ -171,9 +172,9 @@ def typist():
         ("a", b"%PDF-1.4\n%%EOF\n", "application/pdf", "pdf"),
     ],
 )
-def test_content_decides_the_type_and_the_extension(typist, name, data, mime, extension):
-    kind = typist.kind_of(Payload(Content(data), name))
-    assert (kind.mime, typist.extension(kind.mime, kind.puid)) == (mime, extension)
+def test_content_decides_the_type_and_the_extension(type_finder, name, data, mime, extension):
+    kind = type_finder.kind_of(Payload(Content(data), name))
+    assert (kind.mime, type_finder.extension(kind.mime, kind.puid)) == (mime, extension)
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,7 @@ import duckdb
 import pytest
 
 from archiventory.errors import ArchiventoryError
-from archiventory.views.loaders.openverse_tsv import TsvReader
-from archiventory.views.openverse_columns import COLUMNS
+from archiventory.harvest.openverse.tsv import COLUMNS, TsvReader
 from tests.command import archiventory
 from tests.harvest.pages import BY_SA, CC0, page, tsv_line, wat_record, write_warc, write_wat
 

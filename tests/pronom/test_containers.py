@@ -1,10 +1,10 @@
 import gzip
-import io
 import struct
 import zipfile
 
 import pytest
 
+from identifiers import Content
 from identifiers.pronom.documents import document_test
 from tests.pronom.build import (
     DOC,
@@ -125,4 +125,4 @@ def test_a_gzip_signature_sees_the_stream_and_replaces_binary_ones(droid_with):
     ids=["docx", "jar", "plain", "wacz", "cut"],
 )
 def test_documents_stay_shut(data, shut):
-    assert document_test("")(io.BytesIO(data), "a.zip") is shut
+    assert document_test("")(Content(data), "a.zip") is shut

@@ -2,9 +2,10 @@ import shutil
 import zipfile
 from pathlib import Path
 
-from archiventory.inventory.manifest import read_ledger
+from archiventory.inventory.ledger import read_ledger
 from archiventory.inventory.parts import read_part
-from archiventory.rows import parse
+from archiventory.inventory.tables.members import PLACE
+from archiventory.rows import Row, parse
 
 ROOT = Path(__file__).parents[2]
 SAMPLES = ROOT / "samples"
@@ -39,9 +40,22 @@ def make_settings(folder, text=""):
 
 def saved_rows(folder):
     """Sorted, from the parts that the ledger lists."""
-    parts = {entry.part for entry in read_ledger(str(folder)) if entry.part}
+    parts = {part.name for entry in read_ledger(str(folder)) for part in entry.parts}
     return sorted(parse(b"".join(line for part in parts for line in read_part(str(folder), part))))
 
 
 def identifiers(rows):
     return sorted({row.identifier for row in rows})
+
+
+def as_printed(rows):
+    """Without those that only an inventory has: a container's own, a loose file's date, and where members lie."""
+    rows = [Row(*row) for row in rows]
+    containers = {row.identifier for row in rows if row[1:] == ("container", "depth", "0")}
+    inner = {row.identifier for row in rows if row[1:3] == ("container", "parent")}
+    return [
+        row
+        for row in rows
+        if (row.property not in PLACE if row.tool == "container" else row.identifier not in containers)
+        and (row[1:3] != ("record", "date") or row.identifier in inner)
+    ]

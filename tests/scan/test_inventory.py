@@ -9,10 +9,11 @@ import sys
 import pytest
 
 from archiventory.errors import ArchiventoryError
-from archiventory.inventory.manifest import read_formats, read_ledger, read_manifest
+from archiventory.inventory.ledger import read_ledger
+from archiventory.inventory.manifest import read_formats, read_manifest
 from archiventory.inventory.parts import read_part
 from tests.command import archiventory, scan_rows
-from tests.scan.helpers import SAMPLES, identifiers, make_zip, saved_rows
+from tests.scan.helpers import SAMPLES, as_printed, identifiers, make_zip, saved_rows
 
 QUICK = ("--tools", "hash")
 
@@ -41,13 +42,13 @@ def test_an_inventory_accounts_for_every_input(tmp_path):
     out = tmp_path / "out"
     archiventory("-o", out, "--gzip", tmp_path / "in", tmp_path / "absent.zip", status=3)
     manifest = read_manifest(str(out))
-    assert (manifest.format_version, manifest.collection) == (1, "out")
+    assert (manifest.format_version, manifest.collection) == (2, "out")
     assert list(manifest.tools) == ["droid", "tika", "unixfile", "record", "hash"]
     assert "archiventory" in manifest.tools["droid"]["engine"]
     assert read_formats(str(out))["fmt/11"].name == "Portable Network Graphics"
     whole = dict.fromkeys(os.listdir(SAMPLES), "complete")
     assert states(out) == {**whole, "cut.warc.gz": "damaged", "absent.zip": "retry"}
-    assert ("containerfile.zip/picture.png", "droid", "puid", "fmt/11") in saved_rows(out)
+    assert ("containerfile.zip/picture.png", "droid", "puid", "fmt/11") in as_printed(saved_rows(out))
     assert all(name.startswith("_") or name.endswith(".gz") for name in os.listdir(out))
     assert (out / "_SUCCESS").exists()
 
@@ -64,7 +65,7 @@ def test_an_earlier_inventory_is_never_overwritten_or_mixed(tmp_path):
 def test_a_newer_format_is_refused(tmp_path):
     source, out = make_zip(tmp_path / "a.zip", ["x"]), tmp_path / "out"
     archiventory(*QUICK, "-o", out, source)
-    (out / "_manifest.json").write_text(json.dumps({"format_version": 2}))
+    (out / "_manifest.json").write_text(json.dumps({"format_version": 3}))
     assert b"upgrade" in archiventory(*QUICK, "-o", out, "--resume", source, status=1).stderr
 
 
@@ -75,14 +76,14 @@ def test_resume_follows_a_growing_archive(tmp_path):
     crawl = (SAMPLES / "crawl-2015.warc.gz").read_bytes()
     (folder / "c.warc.gz.open").write_bytes(crawl[:3000])
     archiventory(*QUICK, "-o", out, folder, status=3)
-    kept = [row for row in saved_rows(out) if row.identifier.startswith("vanished")]
+    kept = [row for row in as_printed(saved_rows(out)) if row.identifier.startswith("vanished")]
 
     make_zip(folder / "changed.zip", ["new", "newer"])
     make_zip(folder / "added.zip", ["new"])
     (folder / "vanished.zip").unlink()
     (folder / "c.warc.gz.open").rename(folder / "c.warc.gz").write_bytes(crawl)
     assert b"unchanged: 1 input" in archiventory(*QUICK, "-o", out, "--resume", folder).stderr
-    assert saved_rows(out) == sorted(scan_rows(*QUICK, folder) + kept)
+    assert as_printed(saved_rows(out)) == sorted(scan_rows(*QUICK, folder) + kept)
     assert [entry.name for entry in read_ledger(str(out)) if entry.missing] == ["vanished.zip"]
 
 
@@ -91,7 +92,7 @@ def test_a_saved_name_never_changes_and_what_was_out_of_reach_is_tried_again(tmp
     archiventory(*QUICK, "-o", out, first, second, status=3)
     namesake = make_zip(tmp_path / "3" / "a.zip", ["x"])
     archiventory(*QUICK, "-o", out, "--resume", first, make_zip(second, ["x"]), namesake)
-    assert identifiers(saved_rows(out)) == [f"{namesake}/x", "a.zip/x", "b.zip/x"]
+    assert identifiers(as_printed(saved_rows(out))) == [f"{namesake}/x", "a.zip/x", "b.zip/x"]
 
 
 def test_a_raised_limit_reads_again_what_had_errors(tmp_path):
@@ -100,8 +101,10 @@ def test_a_raised_limit_reads_again_what_had_errors(tmp_path):
     make_zip(folder / "b.zip", ["too long"])
     settings.write_text("limits.member_bytes = 4")
     archiventory(*QUICK, "-s", settings, "-o", out, folder, status=3)
-    assert b"unchanged: 1 input" in archiventory(*QUICK, "-o", out, "--resume", folder).stderr
-    assert [row.property for row in saved_rows(out)] == ["sha1", "sha1"]
+    assert b"unchanged: 2 inputs" in archiventory("-o", out, "--resume", folder, status=3).stderr
+    settings.write_text("limits.member_bytes = 400")
+    assert b"unchanged: 1 input" in archiventory("-s", settings, "-o", out, "--resume", folder).stderr
+    assert [row.property for row in as_printed(saved_rows(out))] == ["sha1", "sha1"]
     assert read_manifest(str(out)).settings["limits"]["member_bytes"] > 4
 
 
@@ -119,7 +122,8 @@ def test_killed_at_every_point_and_resumed_it_has_the_rows_of_an_unbroken_run(tm
     if is_update:
         archiventory(*QUICK, "-o", earlier, folder)
         make_zip(folder / "b.zip", ["changed"])
-    expected = sorted(scan_rows(*QUICK, folder))
+    archiventory(*QUICK, "-o", tmp_path / "unbroken", folder)
+    expected = saved_rows(tmp_path / "unbroken")
     args = [*QUICK, "-q", "-o", out, "--resume", folder]
     for point in range(50):
         shutil.rmtree(out, ignore_errors=True)
@@ -147,4 +151,4 @@ def test_a_disk_that_takes_no_more_is_a_failure_that_resume_mends(tmp_path):
     assert b"Traceback" not in run.stderr
     assert not (out / "_SUCCESS").exists()
     archiventory(*QUICK, "-o", out, "--resume", source)
-    assert len(saved_rows(out)) == 5000
+    assert len(as_printed(saved_rows(out))) == 5000

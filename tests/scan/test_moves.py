@@ -4,7 +4,7 @@ import os
 
 from archiventory.inputs import Inputs
 from archiventory.inputs.find import find_unsettled
-from archiventory.inventory.manifest import LedgerEntry
+from archiventory.inventory.ledger import LedgerEntry
 from archiventory.inventory.resume import backlog
 
 

@@ -4,7 +4,7 @@ import pytest
 
 import archiventory
 from archiventory.settings import Settings
-from identifiers.content import MEMORY_BYTES
+from identifiers.binary.content import MEMORY_BYTES
 from identifiers.java.runtime import HOME_VARIABLE
 from tests.command import archiventory as run
 from tests.slow.tika_server import VERSION, tika_server

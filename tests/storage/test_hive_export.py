@@ -1,5 +1,6 @@
 """tests/cluster runs the DDL on real Hive."""
 
+import shutil
 from pathlib import Path
 
 from tests.command import archiventory
@@ -7,10 +8,10 @@ from tests.command import archiventory
 SAMPLE = Path(__file__).parents[2] / "samples/containerfile.zip"
 
 
-def test_it_needs_no_part_and_refuses_what_hive_would_misread(tmp_path):
+def test_it_refuses_what_hive_would_misread(tmp_path):
     folder = tmp_path / "2024 crawl's"
     archiventory(SAMPLE, "--tools", "hash", "--num-cores", "1", "-o", folder)
-    rows = (folder / "part-00000").rename(tmp_path / "rows.tsv")
+    rows = shutil.copy(folder / "part-00000", tmp_path / "rows.tsv")
 
     ddl = archiventory("export", folder, "--as", "hive").stdout.decode()
     assert "CREATE EXTERNAL TABLE inventory_2024_crawl_s_stored" in ddl

@@ -1,7 +1,7 @@
 import pytest
 from PIL import Image
 
-from identifiers.content import MEMORY_BYTES
+from identifiers.binary.content import MEMORY_BYTES
 from tests.command import archiventory
 from tests.tools.samples import encoded, pdf, photo
 from tests.tools.scanned import scanned

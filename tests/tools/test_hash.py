@@ -1,7 +1,7 @@
 import archiventory
 from archiventory.settings import Settings
 from identifiers import Content
-from identifiers.content import CHUNK_BYTES, spill
+from identifiers.binary.content import CHUNK_BYTES, spill
 from identifiers.tools.hash import digest
 
 
@@ -19,4 +19,4 @@ def test_a_file_gives_the_same_as_memory():
     data = b"0123456" * (CHUNK_BYTES // 3)
     with spill([data]) as file:
         for algorithm in ("sha256", "crc32", "adler32"):
-            assert digest(Content(file), algorithm) == digest(Content(data), algorithm)
+            assert digest(Content(file).chunks(), algorithm) == digest([data], algorithm)

@@ -4,7 +4,7 @@ from fractions import Fraction
 import pytest
 
 from archiventory.cli.main import main
-from archiventory.views.similarity_rules import Rule, number_in
+from archiventory.photos.similarity_rules import Rule, number_in
 from tests.command import archiventory
 from tests.tools.samples import photo, zipped
 

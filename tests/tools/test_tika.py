@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from identifiers import MissingRequirement, downloads
-from identifiers.content import MEMORY_BYTES
+from identifiers.binary.content import MEMORY_BYTES
 from identifiers.java import class_archive, jvm, runtime
 from tests.command import archiventory
 from tests.tools import samples

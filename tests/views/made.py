@@ -4,9 +4,8 @@ import gzip
 import hashlib
 import json
 
-from archiventory.inventory import manifest as saved
+from archiventory.inventory import folder as saved
 from archiventory.rows import Row, escape
-from archiventory.settings import Settings
 
 UNKNOWN = "application/octet-stream"
 FORMATS = {
@@ -60,7 +59,7 @@ def collection():
         Row("web/a.warc.gz", "container", "error", "the last record is cut short, at byte 9000"),
         *member(MARKUP, "fmt/96", extra=[("droid", "extension_mismatch", "true")], date="2021-01-02T03:04:05"),
         *member(AWKWARD, "fmt/18", "fmt/96", others=("application/pdf", "audio/mpeg")),
-        *member("deposit.zip/mystery.dat#2", "fmt/0", extra=[("tika", "warning", "")]),
+        *member("deposit.zip/mystery.dat", "fmt/0", extra=[("tika", "warning", "")]),
         *member("deposit.zip/old.rar", "x-fmt/264"),
         *member("deposit.zip/opened.tgz", "x-fmt/266"),
         *member("deposit.zip/opened.tgz/empty", "fmt/0", size=0, depth=2, extra=[("droid", "empty", "true")]),
@@ -76,17 +75,25 @@ def lines(rows):
 
 
 def save(folder, rows, names=("web/a.warc.gz", "deposit.zip"), compress=False):
-    """A finished inventory, with a part for each input."""
+    """A finished inventory of format 1, in which the views must work out where each member lies."""
     ledger = []
     for number, name in enumerate(names):
         part = f"part-{number:05}{'.gz' * compress}"
         data = lines(row for row in rows if f"{row.identifier}/".startswith(f"{name}/"))
         saved.write(str(folder), part, gzip.compress(data) if compress else data)
         kind = "zip" if name.endswith(".zip") else "warc"
-        ledger.append(saved.LedgerEntry(name, f"/data/{name}", 1, 0, kind, 0, "complete", part))
-    tools = {"droid": {"signatures": "V111"}, "tika": {}, "unixfile": {}, "record": {}, "hash": {}}
-    saved.write_manifest(str(folder), saved.new_manifest(str(folder), Settings(), tools))
-    saved.write_ledger(str(folder), ledger)
+        entry = {"name": name, "path": f"/data/{name}", "size": 1, "modified": 0, "format": kind, "members": 0}
+        ledger.append(json.dumps({**entry, "state": "complete", "part": part}) + "\n")
+    manifest = {
+        "format_version": 1,
+        "collection": folder.name,
+        "created": "2026-01-02T03:04:05Z",
+        "archiventory": "0.1.0",
+        "settings": {},
+        "tools": {"droid": {"signatures": "V111"}, "tika": {}, "unixfile": {}, "record": {}, "hash": {}},
+    }
+    saved.write(str(folder), saved.MANIFEST, json.dumps(manifest).encode())
+    saved.write(str(folder), saved.LEDGER, "".join(ledger).encode())
     formats = {
         puid: {"name": name, "version": version, "mime": mime, "method": "Signature"}
         for puid, (name, version, mime) in FORMATS.items()

@@ -82,7 +82,7 @@ def test_hundreds_of_columns_keep_each_value_in_its_own(tmp_path, run):
         assert line == list(map(spreadsheet_text, texts))
         tags = {name[5:]: value for name, value in sparse.items() if name.startswith("exif_") and name != "exif_tag100"}
         assert tags == {tag: value for tag, value in photos.get(full["identifier"], {}).items() if tag != "tag100"}
-    assert typed[-1]["exif_tag100"] == ["a", "b"]
+    assert typed[-1]["exif_tag100"] == "a|b"
 
 
 def test_names_that_clash_keep_their_own_columns(tmp_path, run):
@@ -151,7 +151,7 @@ def test_siegfried_csv(saved, run):
     found = {row["filename"]: row for row in records(run("export", saved, "--as", "siegfried-csv"))}
     several = found["/data/" + made.AWKWARD.replace("/", "#", 1)]
     assert (several["id"], several["warning"]) == ("fmt/18", "multiple matches fmt/18, fmt/96")
-    assert found["/data/deposit.zip#mystery.dat#2"]["id"] == "UNKNOWN"
+    assert found["/data/deposit.zip#mystery.dat"]["id"] == "UNKNOWN"
     assert "encrypted" in found["/data/deposit.zip#locked.doc"]["errors"]
     assert all(row["modified"][:4].isdigit() for row in found.values())
 

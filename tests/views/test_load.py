@@ -17,7 +17,7 @@ def test_a_table_of_the_users_own_or_of_a_newer_version_is_left_alone(saved, run
         database.execute("CREATE TABLE members (name)")
         assert "--table" in run("load", saved, url, status=1)
         run("load", saved, url, "--table", "files")
-        database.execute("UPDATE archiventory_tables SET format_version = 2")
+        database.execute("UPDATE archiventory_tables SET format_version = 3")
         assert "upgrade" in run("load", saved, url, "--table", "files", status=1)
 
 

@@ -1,6 +1,7 @@
 """The job as a cluster runs it. mrjob copies this file to the nodes, alone."""
 
 import contextlib
+import hashlib
 import os
 import pickle
 import socket
@@ -14,12 +15,12 @@ from mrjob.protocol import BytesValueProtocol
 
 from archiventory.errors import ArchiventoryError
 from archiventory.inputs import Source
-from archiventory.inventory import manifest as files
+from archiventory.inventory import folder as files
 from archiventory.job import ScanJob
 from archiventory.runners.cluster.orders import READY, RECEIPT_PREFIX, Orders, Receipt
 from archiventory.scanning.pool import Pool
 from archiventory.scanning.results import End, Tally
-from archiventory.scanning.stack import load_tools
+from archiventory.scanning.stack import Stack, load_tools
 from archiventory.storage import Outage, StorageError, store_for
 
 COUNTER_GROUP = "archiventory"
@@ -45,19 +46,21 @@ class ClusterJob(ScanJob):
     def _scan(self, orders: Orders, task: int) -> Iterator[bytes]:
         sources = orders.tasks[task]
         receipt = Receipt(task, _partition(), 0, [])
-        tally = Tally()
+        tally, sha256 = Tally(), hashlib.sha256()
         _check_versions(orders)
-        with Pool(orders.plan) as self.pool:  # A pool of one finishes each source before the next.
+        with Pool(Stack(orders.plan)) as self.pool:  # A pool of one finishes each source before the next.
             for _, chunk in super().mapper(None, sources):
                 self._status = f"{chunk.source.name} at byte {chunk.position:,}"
                 tally.add(chunk.tally)
-                receipt.row_bytes += len(chunk.lines)
-                if chunk.lines:
-                    yield chunk.lines[:-1]
+                receipt.row_bytes += len(chunk.output)
+                sha256.update(chunk.output)
+                if chunk.output:
+                    yield chunk.output[:-1]
                 if chunk.end:
                     self._count(tally, chunk.end)
                     receipt.outcomes.append((tally, chunk.end))
                     tally = Tally()
+        receipt.sha256 = sha256.hexdigest()
         # Hadoop keeps what is in an attempt's own folder only if that attempt is the one whose rows it keeps.
         folder = os.environ.get("mapreduce_task_output_dir", orders.output)  # noqa: SIM112
         folder = folder.removeprefix("file:") if not folder.startswith("file://") else folder
@@ -118,13 +121,13 @@ def _partition() -> int:
 
 
 def _check_versions(orders: Orders) -> None:
-    for tool, versions in orders.plan.prepare().items():
-        for key, version in versions.items():
-            if version != (wanted := orders.versions[tool].get(key)):
-                raise ArchiventoryError(
-                    f"{tool}'s {key} is {version} on the node and {wanted} on the launcher; "
-                    "run `archiventory pack` and give its archive to --env"
-                )
+    wanted = orders.versions.labelled()
+    for label, version in orders.plan.prepare().labelled().items():
+        if version != wanted.get(label):
+            raise ArchiventoryError(
+                f"{label} is {version} on the node and {wanted.get(label)} on the launcher; "
+                "run `archiventory pack` and give its archive to --env"
+            )
 
 
 def _reach(sources: Sequence[Source]) -> None:

@@ -10,9 +10,10 @@ import msgspec
 
 from archiventory.errors import ArchiventoryError
 from archiventory.inputs import Source
-from archiventory.inventory.manifest import LedgerEntry, inside
-from archiventory.inventory.parts import PART, PartDraft
-from archiventory.inventory.writer import PART_BYTES, InventoryWriter, ledger_entry
+from archiventory.inventory.folder import inside
+from archiventory.inventory.ledger import Part
+from archiventory.inventory.parts import PART, PartDraft, measured
+from archiventory.inventory.writer import PART_BYTES, InventoryWriter, Scanned
 from archiventory.output import RowPrinter
 from archiventory.runners.cluster.orders import RECEIPT_PREFIX, Receipt
 from archiventory.storage import FileInfo, store_for
@@ -48,20 +49,25 @@ def collect(folder: str, tasks: Sequence[Sequence[Source]]) -> list[TaskOutput]:
 
 
 def commit(outputs: Sequence[TaskOutput], inventory: InventoryWriter) -> None:
-    def make_part(name: str, group: Sequence[TaskOutput]) -> list[LedgerEntry]:
-        first = group[0].rows.uri
-        if len(group) > 1 or not store_for(first).move(first, inside(inventory.folder, name)):
-            _join([output.rows.uri for output in group], PartDraft(inventory.folder, name, verbatim=True))
-        return [
-            ledger_entry(source, tally, end, name)
+    def make_part(name: str, group: Sequence[TaskOutput]) -> tuple[Part, list[Scanned]]:
+        first, target = group[0], inside(inventory.folder, name)
+        inventory.check_lock()
+        if len(group) > 1 or not store_for(first.rows.uri).move(first.rows.uri, target):
+            part = _join([output.rows.uri for output in group], PartDraft(inventory.folder, name, verbatim=True))
+        elif name.endswith(".gz"):  # Hadoop compressed it, after the mapper had taken its checksum.
+            with store_for(target).open(target) as stream:
+                part = measured(name, stream)
+        else:
+            part = Part(name, first.receipt.row_bytes, first.receipt.sha256)
+        return part, [
+            Scanned(source, *outcome)
             for output in group
-            for source, (tally, end) in zip(output.sources, output.receipt.outcomes, strict=True)
+            for source, outcome in zip(output.sources, output.receipt.outcomes, strict=True)
         ]
 
     groups = list(_grouped(outputs))
     with ThreadPoolExecutor(_THREADS) as threads:
-        made = list(threads.map(make_part, [inventory.new_part_name() for _ in groups], groups))
-    inventory.commit(entry for entries in made for entry in entries)
+        inventory.commit(list(threads.map(make_part, [inventory.new_part_name() for _ in groups], groups)))
 
 
 def _grouped(outputs: Sequence[TaskOutput]) -> Iterator[list[TaskOutput]]:
@@ -79,13 +85,13 @@ def _grouped(outputs: Sequence[TaskOutput]) -> Iterator[list[TaskOutput]]:
         yield small
 
 
-def _join(uris: Sequence[str], draft: PartDraft) -> None:
+def _join(uris: Sequence[str], draft: PartDraft) -> Part:
     """Gzip files too can be joined end to end."""
     try:
         for uri in uris:
             with store_for(uri).open(uri) as stream:
                 shutil.copyfileobj(stream, draft.rows, 1 << 20)
-        draft.publish()
+        return draft.publish()
     finally:
         draft.discard()
 

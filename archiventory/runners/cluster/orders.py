@@ -35,3 +35,5 @@ class Receipt(msgspec.Struct):
     row_bytes: int
     outcomes: list[tuple[Tally, End]]
     """One for each source."""
+    sha256: str = ""
+    """Of the rows."""

@@ -4,14 +4,15 @@ import os
 import tarfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 from msgspec.structs import replace
 
 from archiventory.errors import UsageError
 from archiventory.inputs import Source
-from archiventory.inventory.manifest import inside
+from archiventory.inventory.folder import inside
 from archiventory.scanning.plan import Plan
-from archiventory.storage import StorageError, is_remote, public_uri, store_for
+from archiventory.storage import CHANGED, StorageError, is_remote, public_uri, store_for
 
 _ENVIRONMENT = "env"
 _EXTRAS = "extras"
@@ -62,13 +63,24 @@ def ship_inputs(sources: Sequence[Source], folder: str) -> list[Source]:
     for number, source in enumerate(sources):
         if not (is_remote(source.uri) or source.problem):
             try:
-                store_for(source.uri).open(source.uri).close()
+                stream = store_for(source.uri).open_unchanging(source.uri)
             except StorageError as error:
                 source = replace(source, problem=str(error))
             else:
-                source = replace(source, uri=_copy(source.uri, inside(folder, str(number))))
+                source = _shipped(source, stream, inside(folder, str(number)))
         shipped.append(source)
     return shipped
+
+
+def _shipped(source: Source, stream: BinaryIO, target: str) -> Source:
+    try:
+        with stream:
+            store_for(target).put(target, stream)
+    except StorageError as error:
+        if CHANGED not in str(error):
+            raise
+        return replace(source, problem=CHANGED)
+    return replace(source, uri=target)
 
 
 def _copy(source: str, target: str) -> str:

@@ -14,7 +14,7 @@ import msgspec
 from archiventory.console.summary import plural
 from archiventory.errors import ArchiventoryError, UsageError
 from archiventory.inputs import Source
-from archiventory.inventory.manifest import inside
+from archiventory.inventory.folder import inside
 from archiventory.inventory.writer import InventoryWriter
 from archiventory.runners.cluster import merge, shipment
 from archiventory.runners.cluster.client import Client, JobFailed

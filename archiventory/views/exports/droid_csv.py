@@ -1,6 +1,10 @@
 """DROID's CSV, one row a file: further formats repeat the last four columns."""
 
-from archiventory.inventory.relation import Inventory
+import re
+
+from archiventory.containers.registry import installed_formats
+from archiventory.inventory.tables import Inventory
+from archiventory.inventory.tables.sql import literal
 from archiventory.views.exports.identified import identified_files
 from archiventory.views.selection import Selection
 from archiventory.views.spreadsheet import UNQUOTED, copy_lines, inert
@@ -13,12 +17,9 @@ _MACROS = r"""
     CREATE OR REPLACE MACRO uri_path(text) AS replace(replace(url_encode(text), '%2F', '/'), '%3A', ':');
     CREATE OR REPLACE MACRO file_uri(path) AS
         CASE WHEN contains(path, '://') THEN path ELSE 'file:/' || uri_path(ltrim(path, '/')) END"""
+_WORD_END = r"\b"
 _PLACE = "coalesce(input.path, container)"
 _KEY = "identifier[length(container) + 2:]"
-_SCHEME = r"""coalesce(
-    nullif(nullif(input.format, ''), 'file'),
-    nullif(lower(regexp_extract(container, '(?i)\.(w?arc|tar|7z)\b', 1)), ''),
-    'zip').replace('7z', 'sevenz')"""
 
 
 def write(inventory: Inventory, selection: Selection, path: str) -> None:
@@ -30,10 +31,11 @@ def write(inventory: Inventory, selection: Selection, path: str) -> None:
         "ID": "row_number() OVER ()",
         "PARENT_ID": "''",
         "URI": f"""CASE WHEN identifier = container THEN file_uri({_PLACE})
-            ELSE {_SCHEME} || ':' || file_uri({_PLACE}) || '!/' || uri_path({_KEY}) END""",
+            ELSE {_scheme()} || ':' || file_uri({_PLACE}) || '!/' || uri_path({_KEY}) END""",
         **texts,
         "METHOD": "matches[1].method",
-        "STATUS": "CASE WHEN puids IS NOT NULL THEN 'Done' WHEN errors IS NOT NULL THEN 'Error' ELSE 'Not done' END",
+        "STATUS": """CASE WHEN puids IS NOT NULL AND kind <> 'input' THEN 'Done'
+            WHEN errors IS NOT NULL THEN 'Error' ELSE 'Not done' END""",
         "SIZE": "size",
         "TYPE": "CASE WHEN kind = 'input' THEN 'Container' ELSE 'File' END",
         "EXT": "extension",
@@ -50,6 +52,17 @@ def write(inventory: Inventory, selection: Selection, path: str) -> None:
     header = ",".join(f'"{name}"' for name in (*columns, *_FORMAT_COLUMNS))
     inventory.connection.execute(_MACROS)
     copy_lines(inventory.connection, query, header + "\n", "\n", path, UNQUOTED)
+
+
+def _scheme() -> str:
+    """The input's format. A file of rows has no ledger, so there its name must tell."""
+    by_name = " ".join(
+        f"WHEN regexp_matches(container, {literal(f'(?i){re.escape(suffix)}{_WORD_END}')}) THEN {literal(format.name)}"
+        for format in installed_formats()
+        for suffix in format.suffixes
+    )
+    known = "nullif(nullif(input.format, ''), 'file')"
+    return f"coalesce({known}, CASE {by_name} ELSE 'zip' END).replace('7z', 'sevenz')"
 
 
 def _cell(text: str) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from archiventory.errors import UsageError
-from archiventory.inventory.relation import Inventory
-from archiventory.views.properties import PRONOM_TOOLS, Property, first_hash, having, properties_of
+from archiventory.inventory.tables import Inventory
+from archiventory.views.properties import PRONOM_TOOLS, FoundProperty, first_hash, having, properties_of
 from archiventory.views.selection import Selection
 
 # Each distinct answer is looked up once.
@@ -22,7 +22,7 @@ _ANSWERS = """
 
 def identified_files(
     inventory: Inventory, selection: Selection, algorithms: Sequence[str]
-) -> tuple[str, Property | None]:
+) -> tuple[str, FoundProperty | None]:
     """SQL from FROM on, and the first of the hashes that is present.
 
     Beside the columns of `typed_entries` it has `matches` (a list of PRONOM formats, or NULL), `digest`, `is_mismatch`

@@ -1,6 +1,6 @@
 """siegfried's CSV. Brunnhilde counts rows as files, so further formats go into the warning, not into more rows."""
 
-from archiventory.inventory.relation import Inventory
+from archiventory.inventory.tables import Inventory
 from archiventory.views.exports.identified import identified_files
 from archiventory.views.selection import Selection
 from archiventory.views.spreadsheet import write_csv

@@ -1,15 +1,13 @@
 """CSV, JSON Lines and Parquet: the rows as they are, or one row a member."""
 
-from archiventory.inventory.relation import Inventory
-from archiventory.inventory.relation.sql import HEADER, literal, quoted
+from archiventory.inventory.tables import Inventory
+from archiventory.inventory.tables.sql import HEADER, literal, quoted
 from archiventory.rows import Row
 from archiventory.views import spreadsheet
-from archiventory.views.column import plain_columns
 from archiventory.views.properties import having, is_one_of, named, properties_of
 from archiventory.views.selection import Selection
-from archiventory.views.wide import Wide, by_slot, json_object, wide_table
+from archiventory.views.wide import LIST_SEPARATOR, Wide, by_slot, json_object, plain_columns, wide_table
 
-LIST_SEPARATOR = "|"
 _MANY_COLUMNS = 200
 _GROUP_BYTES = 48 << 20
 _GROUP_ROWS = (2048, 122_880)
@@ -19,7 +17,7 @@ def write_csv(inventory: Inventory, selection: Selection, path: str) -> None:
     table = _table(inventory, selection)
     header = [column.name for column in table.columns] if selection.wide else HEADER
     cells = [
-        f"array_to_string({column.sql}, '{LIST_SEPARATOR}')" if column.type == "VARCHAR[]" else column.for_text
+        f"array_to_string({column.for_text}, '{LIST_SEPARATOR}')" if column.type.endswith("[]") else column.for_text
         for column in table.columns
     ]
     connection = inventory.connection_for(table.source)
@@ -44,7 +42,7 @@ def write_jsonl(inventory: Inventory, selection: Selection, path: str) -> None:
 def write_parquet(inventory: Inventory, selection: Selection, path: str) -> None:
     table = _table(inventory, selection)
     # A row group waits in memory, so wide or heavy rows get smaller ones.
-    members = max((found.members for found in table.properties), default=1)
+    members = max((1, *(found.members for found in table.properties)))
     row_bytes = 16 * len(table.columns) + sum(found.bytes for found in table.properties) // members
     fewest, most = _GROUP_ROWS
     query = table.select(f"{column.sql} AS {quoted(column.name)}" for column in table.columns)

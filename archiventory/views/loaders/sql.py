@@ -1,21 +1,21 @@
 """Loads members into a table of PostgreSQL, MySQL or SQLite."""
 
-import argparse
+from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import mysql, postgresql, sqlite
 
-from archiventory.cli.view_options import opened, selection_from
 from archiventory.console.summary import plural
 from archiventory.database import open_database, shown
 from archiventory.errors import ArchiventoryError
-from archiventory.views.column import Column, plain_columns
-from archiventory.views.loaders.members import FORMAT_NAME, batches, key_columns
-from archiventory.views.wide import json_object, wide_table
+from archiventory.inventory.tables import Inventory
+from archiventory.views.loaders.members import FORMAT_NAME, batches, key_for
+from archiventory.views.selection import Selection
+from archiventory.views.wide import Column, json_object, plain_columns, wide_table
 
 DEFAULT_TABLE = "members"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _MARK = "\0"
 """Stands for %s while SQLAlchemy doubles each percent sign."""
@@ -23,6 +23,7 @@ _TEXT = sa.Text().with_variant(mysql.LONGTEXT(), "mysql")
 _TYPES: dict[str, sa.types.TypeEngine[Any]] = {
     "VARCHAR": _TEXT,
     "BIGINT": sa.BigInteger(),
+    "BOOLEAN": sa.Boolean(),
     "TIMESTAMP": sa.DateTime(),
     "JSON": _TEXT.with_variant(postgresql.JSONB(), "postgresql"),
 }
@@ -39,27 +40,29 @@ _COLUMNS = [
     Column("sha1", '"hash.sha1"'),
     *(Column(name, name, "BIGINT") for name in ("size", "depth", "status", "year")),
     Column("date", "CASE WHEN year(date) BETWEEN 1 AND 9999 THEN date::VARCHAR END", "TIMESTAMP"),
+    Column("parent", "parent"),
+    Column("missing", "missing", "BOOLEAN"),
 ]
 _IN_COLUMNS = {"tika.mime", "unixfile.mime", "droid.puid", "hash.sha1"} | {
     f"record.{name}" for name in ("declared_mime", "url", "size", "depth", "status", "date")
 }
 
 
-def load(args: argparse.Namespace) -> str:
+def load(inventory: Inventory, selection: Selection, url: str, collection: str | None, table_name: str | None) -> str:
+    """Gives a closing line."""
     loaded = 0
-    with opened(args.inventory) as inventory:
-        keys = key_columns(inventory, args.collection)
-        with open_database(args.url) as engine:
-            table = _prepare(engine, args.table or DEFAULT_TABLE)
-            wide = wide_table(inventory, selection_from(args), [], without=_IN_COLUMNS)
-            # In the key's order, the database's index grows at one place at a time.
-            query = wide.select([*(column.sql for column in (*keys, *_COLUMNS)), json_object(wide.columns)])
-            upsert = _upsert(engine, table)
-            for batch in batches(inventory, f"{query} ORDER BY 1"):
-                with engine.begin() as connection:
-                    connection.exec_driver_sql(upsert, batch)
-                loaded += len(batch)
-            return f"Loaded {plural(loaded, 'member')} into the table {table.name} of {shown(engine.url)}."
+    with open_database(url) as engine:
+        table = _prepare(engine, table_name or DEFAULT_TABLE)
+        key = key_for(inventory, collection, _Table(engine, table))
+        wide = wide_table(inventory, selection, [], without=_IN_COLUMNS)
+        # In the key's order, the database's index grows at one place at a time.
+        query = wide.select([*(column.sql for column in (*key.columns, *_COLUMNS)), json_object(wide.columns)])
+        upsert = _upsert(engine, table)
+        for batch in batches(inventory, f"{query} ORDER BY 1"):
+            with engine.begin() as connection:
+                connection.exec_driver_sql(upsert, batch)
+            loaded += len(batch)
+        return f"Loaded {plural(loaded, 'member')} into the table {table.name} of {shown(engine.url)}.{key.remark}"
 
 
 def _prepare(engine: sa.Engine, name: str) -> sa.Table:
@@ -71,6 +74,7 @@ def _prepare(engine: sa.Engine, name: str) -> sa.Table:
         schema,
         sa.Column("id", sa.String(64), primary_key=True),
         sa.Column("collection", _TEXT, nullable=False),
+        sa.Column("inventory", sa.String(36)),
         *(sa.Column(column.name, _TYPES[column.type]) for column in _COLUMNS),
         sa.Column("properties", _TYPES["JSON"]),
         **options,
@@ -95,7 +99,45 @@ def _prepare(engine: sa.Engine, name: str) -> sa.Table:
             versions.create(connection, checkfirst=True)
             connection.execute(versions.insert().values(name=name, format_version=FORMAT_VERSION))
         table.create(connection, checkfirst=True)
+        if version is not None and version < FORMAT_VERSION:
+            _add_columns(connection, table)
+            connection.execute(versions.update().where(versions.c.name == name).values(format_version=FORMAT_VERSION))
     return table
+
+
+def _add_columns(connection: sa.Connection, table: sa.Table) -> None:
+    """Those that an earlier format lacked. MySQL commits each at once, so some may be there already."""
+    present = {column["name"] for column in sa.inspect(connection).get_columns(table.name)}
+    quoted_name = connection.dialect.identifier_preparer.format_table(table)
+    for column in table.columns:
+        if column.name not in present:
+            definition = sa.schema.CreateColumn(column).compile(connection)
+            connection.exec_driver_sql(f"ALTER TABLE {quoted_name} ADD COLUMN {definition}", ())
+
+
+class _Table:
+    def __init__(self, engine: sa.Engine, table: sa.Table) -> None:
+        self.engine, self.table = engine, table
+
+    def has(self, collection: str, identity: str) -> bool:
+        columns = self.table.c
+        query = sa.select(columns.id).where(columns.collection == collection, columns.inventory == identity)
+        return bool(self._rows(query.limit(1)))
+
+    def count(self, collection: str) -> tuple[int, int]:
+        columns = self.table.c
+        query = sa.select(sa.func.count(), sa.func.count(columns.inventory)).where(columns.collection == collection)
+        ((members, owned),) = self._rows(query)
+        return members, members - owned
+
+    def contents(self, keys: Sequence[str]) -> dict[str, list[object]]:
+        columns = self.table.c
+        query = sa.select(columns.id, columns.size, columns.sha1, columns.mime).where(columns.inventory.is_(None))
+        return {key: contents for key, *contents in self._rows(query.where(columns.id.in_(keys)))}
+
+    def _rows(self, query: Any) -> Sequence[Any]:
+        with self.engine.connect() as connection:
+            return connection.execute(query).all()
 
 
 def _upsert(engine: sa.Engine, table: sa.Table) -> str:

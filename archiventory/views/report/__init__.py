@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from archiventory.inventory.relation import Inventory
+from archiventory.inventory.tables import Inventory
 from archiventory.views.report import collection
 from archiventory.views.report.counts import Counts
 from archiventory.views.report.findings import ScopeReader
@@ -21,7 +21,7 @@ def build_report(inventory: Inventory, first_scope: str | None = None) -> Report
         collection=inventory.collection,
         scanned=manifest.created[:10] if manifest else "",
         notices=inventory.notices,
-        inputs=len(inventory.ledger) or next(counts.rows("SELECT count(DISTINCT container) FROM entries"))[0],
+        inputs=next(counts.rows("SELECT count(*) FROM input_names"))[0] - sum(e.is_gone for e in inventory.ledger),
         revisits=next(counts.rows("SELECT coalesce(sum(members), 0) FROM alike WHERE kind = 'revisit'"))[0],
         coverage=collection.coverage(counts),
         scopes=findings,

@@ -1,8 +1,6 @@
 """The panels that describe the whole inventory."""
 
-from archiventory.archive_types import UNOPENED_ARCHIVE_TYPES
 from archiventory.console.summary import plural
-from archiventory.inventory.relation.sql import literal
 from archiventory.views.report.counts import EXAMPLES, MEASURES, MOST_LINES, Counts
 from archiventory.views.report.model import Amount, Heading, Line, Panel
 
@@ -36,21 +34,11 @@ def coverage(counts: Counts) -> Panel:
 
 
 def unopened(counts: Counts) -> Panel:
-    """Members of an archive type that have no members of their own. A compressed tar or WARC has such a type too."""
+    """Archives of a kind that is not read, and containers that lie too deep."""
     panel = counts.new_panel("unopened", "Archives that were not opened", [Heading("Type", "code")])
-    is_archive = f"mime IN ({', '.join(map(literal, sorted(UNOPENED_ARCHIVE_TYPES)))})"
-    if next(counts.rows(f"SELECT count(*) FROM alike WHERE {is_archive}"))[0]:
-        for mime, *measures in counts.rows(f"""
-            WITH archives AS (
-                SELECT identifier || '/' AS start, container, mime, size, position FROM typed_entries WHERE {is_archive}
-            )
-            SELECT mime, count(*), sum(size), min(position, {EXAMPLES})
-            FROM archives ASOF LEFT JOIN (
-                SELECT identifier FROM typed_entries
-                WHERE coalesce(depth > 1, true) AND container IN (SELECT container FROM archives)
-            ) ON start <= identifier
-            WHERE NOT coalesce(starts_with(identifier, start), false) GROUP BY mime ORDER BY 2 DESC, 1"""):
-            counts.add(panel, [mime], measures)
+    query = f"SELECT coalesce(mime, ''), {MEASURES} FROM alike WHERE NOT opened GROUP BY 1 ORDER BY members DESC, 1"
+    for mime, *measures in counts.rows(query):
+        counts.add(panel, [mime], measures)
     panel.summary = "Each is counted as one file. What it holds is not in this report."
     return panel
 
@@ -64,6 +52,7 @@ def troubles(counts: Counts) -> Panel:
             coalesce(arg_min(errors[1], position), arg_min(warnings[1], position)),
             coalesce(min(position, {EXAMPLES}) FILTER (errors IS NOT NULL), min(position, {EXAMPLES}))
         FROM typed_entries WHERE other IS NOT NULL AND coalesce(errors, warnings) IS NOT NULL
+            AND container NOT IN (SELECT name FROM inputs WHERE missing AND (size IS NOT NULL OR members > 0))
         GROUP BY container ORDER BY 2 DESC, 3 DESC, 1"""):
         errors, warnings, panel.groups = errors + cells[1], warnings + cells[2], panel.groups + 1
         if len(panel.lines) < MOST_LINES:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from archiventory.inventory.relation import Inventory
+from archiventory.inventory.tables import Inventory
 from archiventory.views.properties import PRONOM_TOOLS, first_hash, properties_of, typing_tools
 from archiventory.views.report.agreement import usual_name
 from archiventory.views.report.model import Amount, Heading, Line, Panel, Scope
@@ -37,13 +37,13 @@ class Counts:
         self.inventory.connection.execute(f"""
             CREATE TABLE counted AS
             SELECT kind, {SCOPE} AS scope, CASE WHEN year BETWEEN 1900 AND 2200 THEN year END AS year,
-                puids, mime, {answers} trim(split_part("record.declared_mime", ';', 1)) AS declared,
+                puids, mime, opened, {answers} trim(split_part("record.declared_mime", ';', 1)) AS declared,
                 is_empty,
                 {"puids = ['fmt/0']" if self.has_puids else "mime = 'application/octet-stream'"} AS is_unknown,
                 values_in(other, 'droid', 'extension_mismatch') IS NOT NULL AS is_mismatch,
-                CASE WHEN is_unknown OR is_mismatch THEN extension_of(name_of(identifier, url)) END AS suffix,
+                CASE WHEN is_unknown OR is_mismatch THEN extension END AS suffix,
                 count(*) AS members, sum(size) AS bytes, min(position, {EXAMPLES}) AS positions
-            FROM typed_entries WHERE kind <> 'input' GROUP BY ALL""")
+            FROM typed_entries WHERE kind <> 'input' AND NOT missing GROUP BY ALL""")
         mimes = self.rows("SELECT DISTINCT mime FROM counted WHERE mime IS NOT NULL")
         names = [{"mime": mime, "usual": usual_name(mime) or None} for (mime,) in mimes]
         self.inventory.create_table("usual_names", names, {"mime": "VARCHAR", "usual": "VARCHAR"})
@@ -59,7 +59,7 @@ class Counts:
             FROM typed_entries
             WHERE hash({digest}) IN (
                     SELECT hash({digest}) FROM entries WHERE {digest} IS NOT NULL GROUP BY ALL HAVING count(*) > 1)
-                AND NOT is_empty
+                AND NOT is_empty AND NOT missing AND depth IS DISTINCT FROM 0
             GROUP BY ALL""")
 
     def rows(self, query: str) -> Iterator[tuple[Any, ...]]:

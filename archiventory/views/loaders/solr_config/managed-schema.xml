@@ -29,6 +29,9 @@
   <field name="_version_" type="long" indexed="false" stored="false" useDocValuesAsStored="false"/>
   <field name="text" type="words" multiValued="true" stored="false"/>
   <field name="collection" type="exact"/>
+  <field name="inventory" type="exact"/>
+  <field name="parent" type="exact"/>
+  <field name="missing" type="boolean"/>
   <field name="identifier" type="exact"/>
   <field name="container" type="exact"/>
   <field name="kind" type="exact"/>

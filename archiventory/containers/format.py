@@ -1,0 +1,70 @@
+"""The contract between a container format and whatever reads inputs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+from archiventory.containers.container import Container
+from archiventory.containers.member import Member
+from identifiers import ToolOptions
+
+
+class Signature(NamedTuple):
+    magic: bytes
+    offset: int = 0
+
+
+class ContainerFormat:
+    """Turns a file into members. The first line of a subclass's docstring describes it to users.
+
+    A subclass needs only `signatures` and `members`. Readers must be deterministic, since a file is read again after
+    a crash. An exception, a hang or a crash becomes an error row, and costs only the container that caused it.
+    """
+
+    signatures: ClassVar[Sequence[Signature]] = ()
+    """The quick test. A member is looked at more closely only if it has one of these, or one of the suffixes."""
+    suffixes: ClassVar[Sequence[str]] = ()
+    """In lower case, with the dot. An input that has one and is no container gets a warning."""
+    types: ClassVar[Sequence[str]] = ()
+    """The MIME types that tools give it."""
+    may_be_compressed: ClassVar[bool] = False
+    """Whether it is also found inside gzip, bzip2, xz or zstd. Its reader then unpacks `container.compression`."""
+    can_seek: ClassVar[bool] = False
+    """Whether `members` begins at `container.start`."""
+    endings: ClassVar[Sequence[bytes]] = ()
+    """For a format that can follow other bytes: what is then found in the file's last KiB."""
+    priority: ClassVar[int] = 0
+    """Formats with a higher one are asked first."""
+    Options: ClassVar[type[ToolOptions]] = ToolOptions
+
+    name = ""
+    """Under which it is registered."""
+
+    def __init__(self, options: ToolOptions) -> None:
+        self.options: Any = options
+
+    def prepare(self) -> Mapping[str, str]:
+        """Check what the reader needs, before any work; raise MissingRequirement if that fails.
+
+        Returns its versions, one of which must change whenever a file would give other members.
+        """
+        return {}
+
+    def starts(self, container: Container) -> bool:
+        """Whether the file starts as this format does."""
+        return any(container.source.read(offset, len(magic)) == magic for magic, offset in self.signatures)
+
+    def has_damaged_start(self, container: Container) -> bool:
+        """Asked when no format starts the file: whether it is of this one all the same."""
+        return False
+
+    def is_appended(self, container: Container) -> bool:
+        """Whether the file is something else that ends in this format, as a self-extracting program is."""
+        return False
+
+    def is_document(self, container: Container) -> bool:
+        """Whether the file is one work, such as a DOCX, and so stays shut."""
+        return False
+
+    def members(self, container: Container) -> Iterator[Member]:
+        """Make each with `container.entry`. Raise Damage where reading cannot go on, and else `container.note` it."""
+        raise NotImplementedError

@@ -1,0 +1,115 @@
+"""Finds the container formats, as tools are found, and tells which of them a file is."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from archiventory.containers.container import Container
+from archiventory.containers.format import ContainerFormat
+from archiventory.containers.streams.frames import COMPRESSIONS
+from identifiers import Content, MissingRequirement, registry
+
+CONTAINERS_GROUP = "archiventory.containers"
+PROGRAMS = (b"MZ", b"\x7fELF", b"#!")
+"""How the programs start that may carry an archive."""
+
+UNREAD_TYPES = frozenset(
+    f"application/{subtype}"
+    for subtype in (
+        *("vnd.rar", "x-rar", "x-rar-compressed", "x-iso9660-image", "x-apple-diskimage", "vnd.ms-cab-compressed"),
+        *("x-cpio", "x-archive", "x-arj", "x-lha", "x-lzh-compressed", "x-stuffit", "x-stuffitx", "x-xar"),
+        *("gzip", "x-gzip", "x-bzip", "x-bzip2", "x-xz", "x-lzma", "x-lzip", "x-lz4", "x-compress", "zstd"),
+    )
+)
+"""Archives that no built-in format need recognise. One that stays shut is counted, since its files go unseen."""
+
+_ENDING_BYTES = 1024
+_LONGEST_SUFFIX = 24
+
+
+def installed() -> dict[str, str]:
+    """Each installed format's name and import path."""
+    if not (found := registry.installed(CONTAINERS_GROUP)):
+        raise MissingRequirement("no container format is registered; install archiventory again with pip")
+    return dict(sorted(found.items()))
+
+
+def is_format(import_path: str) -> bool:
+    found = registry.resolve(import_path)
+    return isinstance(found, type) and issubclass(found, ContainerFormat)
+
+
+def create(name: str, import_path: str, options: Mapping[str, Any]) -> ContainerFormat:
+    """Import a format and check its options."""
+    created: ContainerFormat = registry.instantiate(ContainerFormat, f"container {name}", import_path, options)
+    created.name = name
+    return created
+
+
+def installed_formats() -> list[ContainerFormat]:
+    """Their classes' attributes serve the views, so no options are needed."""
+    return [create(name, import_path, {}) for name, import_path in installed().items()]
+
+
+class Formats:
+    """The formats of one scan."""
+
+    def __init__(self, formats: Iterable[ContainerFormat]) -> None:
+        self._formats = sorted(formats, key=lambda format: (-format.priority, format.name))
+        self._by_suffix = {suffix: format for format in reversed(self._formats) for suffix in format.suffixes}
+        suffixes = "|".join(map(re.escape, self._by_suffix)) or "(?!)"
+        self._suffix = re.compile(rf"({suffixes})(?:\.(?:gz|bz2|xz|zstd?))?(?:\.open)?\Z", re.IGNORECASE | re.ASCII)
+        by_offset = defaultdict(list, {0: [start for compression in COMPRESSIONS for start in compression.starts]})
+        for magic, offset in (signature for format in self._formats for signature in format.signatures):
+            by_offset[offset].append(magic)
+        self._magic = [(tuple(magic), offset, max(map(len, magic))) for offset, magic in by_offset.items()]
+        self._first_bytes = tuple(by_offset[0])
+        self._endings = [ending for format in self._formats for ending in format.endings]
+
+    def promised_by(self, name: str) -> str:
+        match = self._suffix.search(name, len(name) - _LONGEST_SUFFIX)
+        return self._by_suffix[match[1].lower()].name if match else ""
+
+    def may_start(self, content: Content, name: str) -> bool:
+        """The quick test, which nearly every member fails."""
+        data = content.data
+        for magic, offset, length in self._magic:
+            if content.read(offset, length).startswith(magic) if data is None else data.startswith(magic, offset):
+                return True
+        return self._suffix.search(name, len(name) - _LONGEST_SUFFIX) is not None
+
+    def may_end(self, content: Content) -> bool:
+        data = content.data
+        if data is None or data.startswith(PROGRAMS):
+            return True
+        for ending in self._endings:  # noqa: SIM110  A generator would cost more than the search.
+            if data.find(ending, -_ENDING_BYTES) >= 0:
+                return True
+        return False
+
+    def detect(self, container: Container) -> ContainerFormat | None:
+        """The format to open the file with. Its name counts only where its first bytes say nothing."""
+        container.promised = self.promised_by(container.name)
+        found = self._by_start(container) or self._despite_damage(container)
+        return None if found is None or found.is_document(container) else found
+
+    def detect_appended(self, container: Container) -> ContainerFormat | None:
+        """What closes a container is just one of the things that it holds."""
+        for format in () if container.head.startswith(self._first_bytes) else self._formats:
+            if format.is_appended(container):
+                return None if format.is_document(container) else format
+        return None
+
+    def _by_start(self, container: Container) -> ContainerFormat | None:
+        for format in self._formats:
+            if format.starts(container):
+                return format
+        return None
+
+    def _despite_damage(self, container: Container) -> ContainerFormat | None:
+        promised = [format for format in self._formats if format.name == container.promised]
+        for format in dict.fromkeys([*promised, *self._formats]):
+            if format.has_damaged_start(container):
+                return format
+        return next((format for format in promised if format.may_be_compressed and container.unpacked_head[1]), None)

@@ -1,0 +1,1 @@
+"""The recovering stream of unpacked bytes under WARC, ARC and tar."""

@@ -1,1 +1,0 @@
-"""tar files: V7, ustar, pax and GNU, with long names and sparse files."""

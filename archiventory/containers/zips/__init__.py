@@ -1,1 +1,0 @@
-"""ZIP files, on top of `identifiers.zips`, with recovery from damage."""

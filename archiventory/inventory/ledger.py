@@ -1,0 +1,113 @@
+"""The ledger: a line for each input, which says where it is and where its rows are."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable
+from typing import Literal
+
+import msgspec
+
+from archiventory.inputs import Source
+from archiventory.inventory.folder import LEDGER, read_json, write
+from archiventory.rows import clean, exact_hex
+from archiventory.storage import is_remote, public_uri
+from archiventory.storage.uris import without_login
+
+State = Literal["complete", "damaged", "retry"]
+Key = tuple[str, str]
+"""What an input is known by: its exact path without a query, and the digest of its URL if that had one."""
+
+ASK_FOR_URL = "its URL had a query or parameters, which an inventory never stores; name the whole URL again"
+_CLEANED_BYTE = re.compile(rb"%([01][0-9A-F]|7F|[89A-F][0-9A-F])")
+
+
+class Part(msgspec.Struct, frozen=True, gc=False):
+    name: str
+    size: int | None
+    sha256: str
+    """Empty in format 1."""
+
+
+class LedgerEntry(msgspec.Struct, gc=False):
+    """One input. Its identifiers are `name`, or start with `name/`; no name is such a prefix of another."""
+
+    name: str
+    path: str
+    """As it is shown."""
+    size: int | None
+    modified: float | None
+    format: str
+    """A container format; `file` for a file that is itself the member; empty if it could not be told."""
+    members: int
+    state: State
+    part: str = ""
+    """Empty until the input has been scanned."""
+    missing: bool = False
+    errors: int = 0
+    """Its error rows, the tools' included."""
+    part_size: int | None = None
+    part_sha256: str = ""
+    path_bytes: str = ""
+    """In hexadecimal, where `path` is not exact."""
+    url_digest: str = ""
+    rows_version: int = 1
+    """The format that its rows were written in. Those of format 1 do not say where members lie."""
+    own_part: Part | None = None
+    """For a container whose rows are of format 1: where its own rows were added."""
+    own_rows_failed: bool = False
+
+    @property
+    def exact_path(self) -> str:
+        return bytes.fromhex(self.path_bytes).decode(errors="surrogateescape") if self.path_bytes else self.path
+
+    @property
+    def key(self) -> Key:
+        return self.exact_path, self.url_digest
+
+    @property
+    def parts(self) -> list[Part]:
+        main = [Part(self.part, self.part_size, self.part_sha256)] if self.part else []
+        return [*main, self.own_part] if self.own_part else main
+
+    @property
+    def is_gone(self) -> bool:
+        """It was there once, unlike a path that was mistyped."""
+        return self.missing and (self.size is not None or self.members > 0)
+
+    def place_at(self, key: Key) -> None:
+        self.path, self.path_bytes, self.url_digest = clean(key[0]), exact_hex(key[0]), key[1]
+
+    def keep_in(self, part: Part | None) -> None:
+        self.part, self.part_size, self.part_sha256 = (part.name, part.size, part.sha256) if part else ("", None, "")
+
+    def source(self) -> Source:
+        """For reading it again where it was."""
+        return Source(self.name, self.exact_path, self.size, self.modified, ASK_FOR_URL if self.url_digest else "")
+
+
+def key_of(uri: str, salt: str) -> Key:
+    if uri.startswith("/"):
+        return uri, ""
+    path, whole = public_uri(uri), without_login(uri)
+    return path, "" if path == whole else hashlib.sha256(f"{salt}{whole}".encode(errors="surrogateescape")).hexdigest()
+
+
+def read_ledger(folder: str) -> list[LedgerEntry]:
+    """Only the parts named here belong to the inventory."""
+    entries: list[LedgerEntry] = read_json(folder, LEDGER, LedgerEntry)
+    for entry in entries:
+        if entry.rows_version == 1 and "%" in entry.path and not entry.path_bytes and not is_remote(entry.path):
+            _recover_exact_path(entry)
+    return entries
+
+
+def _recover_exact_path(entry: LedgerEntry) -> None:
+    """Format 1 kept only the text that is shown, in which %E9 may be a byte or three characters."""
+    exact = _CLEANED_BYTE.sub(lambda match: bytes.fromhex(match[1].decode()), entry.path.encode())
+    if b"\0" not in exact and not os.path.lexists(entry.path) and os.path.lexists(exact):
+        entry.path_bytes = exact.hex()
+
+
+def write_ledger(folder: str, entries: Iterable[LedgerEntry]) -> None:
+    write(folder, LEDGER, msgspec.json.Encoder().encode_lines(entries))
