@@ -21,7 +21,7 @@ class _Table(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
 
 
 class Limits(_Table, frozen=True):
-    depth: Positive = 3
+    depth: Positive = 8
     """1 opens only the inputs."""
     member_bytes: Positive = 64 << 30
     """A member's expanded size."""
@@ -69,6 +69,8 @@ class Settings(_Table, frozen=True):
     """Each tool's options."""
     container: dict[str, dict[str, Any]] = {}
     """Each container format's options."""
+    keep_shut: tuple[str, ...] = ()
+    """Container formats that are recognised and counted, but not opened."""
     collection: str = ""
     zip_code_page: str = "cp437"
     limits: Limits = Limits()

@@ -97,7 +97,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _extract(args: argparse.Namespace, inventory: "SavedInputs | None") -> int:
-    from msgspec.structs import asdict
+    from msgspec.structs import asdict, replace
 
     from archiventory.console.trouble import show_counts, show_trouble
     from archiventory.extraction import extract
@@ -106,7 +106,7 @@ def _extract(args: argparse.Namespace, inventory: "SavedInputs | None") -> int:
 
     folder = "" if args.to == "-" else local_folder(args.to, "--to")
     types, plan = choose_types(args.mime or (), args.puid or ()), Plan.of(options.settings_from(args))
-    identifiers = _identifiers(args.identifier)
+    plan, identifiers = replace(plan, passwords=options.passwords_from(args)), _identifiers(args.identifier)
     if inventory:
         plan, sources = inventory.as_scanned(plan), inventory.sources(identifiers)
     else:

@@ -26,7 +26,8 @@ def add_input_options(group: _Options) -> None:
     add("inputs", nargs="*", metavar="INPUT", help="a file, folder, glob or URI (hdfs://, s3://, https://)")
     add("--list", action="append", default=[], metavar="FILE_OR_DIR", help="a list of paths, or a folder of lists")
     add("--base-uri", default="", metavar="URI", help="what relative paths in lists are relative to")
-    add("--depth", type=positive, metavar="N", help="how deep to open nested containers (default 3; 1: only inputs)")
+    add("--depth", type=positive, metavar="N", help="how deep to open nested containers (default 8; 1: only inputs)")
+    add("--password-file", metavar="FILE", help="passwords to try on encrypted archives, one a line")
     add("--zip-code-page", metavar="NAME", help="for ZIP names that are not UTF-8 (default cp437)")
 
 
@@ -41,6 +42,19 @@ def add_stack_options(group: _Options) -> None:
 def add_settings_options(group: _Options) -> None:
     group.add_argument("-s", "--settings", metavar="FILE", help="a TOML settings file")
     group.add_argument("--signatures", metavar="DIR", help="a folder with a binary and a container signature file")
+
+
+def passwords_from(args: argparse.Namespace) -> tuple[str, ...]:
+    """Spaces around a password may be part of it or a slip, so it is tried both ways."""
+    from archiventory.errors import UsageError
+    from archiventory.textfile import read_text
+
+    if not args.password_file:
+        return ()
+    lines = read_text(args.password_file, "password file").split("\n")
+    if not (passwords := tuple(dict.fromkeys(filter(None, [*lines, *map(str.strip, lines)])))):
+        raise UsageError(f"there is no password in {args.password_file}")
+    return passwords
 
 
 def inputs_from(args: argparse.Namespace) -> "Inputs":

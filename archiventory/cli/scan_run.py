@@ -11,7 +11,7 @@ from contextlib import ExitStack
 import msgspec
 from msgspec.structs import replace
 
-from archiventory.cli.options import settings_from
+from archiventory.cli.options import passwords_from, settings_from
 from archiventory.cli.signatures import mention_old_release
 from archiventory.console.progress import Progress
 from archiventory.console.summary import emptied_folder, plural, resume_notes, summarise
@@ -40,7 +40,7 @@ def scan(args: argparse.Namespace) -> int:
             inventory = held.enter_context(InventoryWriter(folder, resume=args.resume, compress=args.gzip))
         notes: list[str] = []
         plan = _continued_plan(args, inventory, notes) if inventory and inventory.saved else _plan(args)
-        inputs = _inputs(args)
+        plan, inputs = replace(plan, passwords=passwords_from(args)), _inputs(args)
         notes += [f"{public_uri(listed)} was read as a list of paths."] if (listed := inputs.implied_list()) else []
         sources = find_unsettled(inputs, outside=inventory.folder) if inventory else find_sources(inputs)
         if not sources and not (inventory and inventory.saved):
@@ -52,7 +52,7 @@ def scan(args: argparse.Namespace) -> int:
         if args.skip_known:
             plan = replace(plan, known_hashes=_index_hashes(args.skip_known, held))
         if inventory:
-            backlog = inventory.begin(sources, new_manifest(inventory.folder, plan, versions), plan.signatures)
+            backlog = inventory.begin(sources, new_manifest(inventory.folder, plan, versions), plan)
             sources, alarms = backlog.sources, alarms or list(map(emptied_folder, backlog.emptied))
             _mention_damage(backlog)
             notes += resume_notes(backlog)

@@ -9,6 +9,6 @@ reading    nesting, identifiers, and the one place that catches a reader's failu
 from archiventory.containers.container import Container
 from archiventory.containers.format import ContainerFormat, Signature
 from archiventory.containers.member import Member
-from identifiers.binary.readable import Cut, Damage
+from identifiers.binary.readable import Cut, Damage, Encrypted
 
-__all__ = ["Container", "ContainerFormat", "Cut", "Damage", "Member", "Signature"]
+__all__ = ["Container", "ContainerFormat", "Cut", "Damage", "Encrypted", "Member", "Signature"]

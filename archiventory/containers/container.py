@@ -11,7 +11,7 @@ from archiventory.containers.streams.frames import Frames, compression_of
 from archiventory.settings import Limits
 from identifiers import Content, Finding, Payload
 from identifiers.binary.content import SpillError
-from identifiers.binary.readable import Cut, Damage, Readable, chunks_of
+from identifiers.binary.readable import Cut, Damage, Encrypted, Readable, chunks_of
 
 HEAD_BYTES = 1024
 _MOST_NOTES = 1000
@@ -24,6 +24,9 @@ class ReadOptions(msgspec.Struct, frozen=True):
     zip_code_page: str = "cp437"
     record_types: frozenset[str] = frozenset()
     """WARC record types that tools asked for besides response, resource and conversion."""
+    passwords: tuple[str, ...] = ()
+    """To try in turn. They must appear in no message."""
+    keep_shut: frozenset[str] = frozenset()
 
 
 class Container:
@@ -35,6 +38,8 @@ class Container:
         self.compression = compression_of(self.head)
         self.promised = ""
         """The format that its name stands for, if any."""
+        self.neighbour: Callable[[str], Readable | None] = lambda _: None
+        """Opens the file of this name that lies beside it, if there is one: another volume of a set."""
         self.start = 0
         """The `offset` fact of the member to begin at, for a format that can seek."""
         self._notes: list[Finding] = []
@@ -44,6 +49,11 @@ class Container:
     def unpacked_head(self) -> tuple[bytes, bool]:
         """The first bytes under any compression, and whether that is broken there."""
         return Frames(self.source, self.compression).head(HEAD_BYTES) if self.compression else (self.head, False)
+
+    def missing_volume(self, name: str) -> Damage:
+        """To raise or note. A later scan tries this input again."""
+        self.allowance.may_pass = True
+        return Cut(f"the volume {name} is missing")
 
     def chunks(self, start: int, size: int) -> Iterator[bytes]:
         """The bytes of an entry that is stored as it is. Raises Cut after those that the file has."""
@@ -84,6 +94,7 @@ class Container:
                     yield chunk
             except Damage as damage:
                 stopped = damage.with_traceback(None)
+                self.allowance.is_locked |= isinstance(damage, Encrypted)
             if size > most:
                 self.check_size(size)
 

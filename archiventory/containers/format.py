@@ -6,11 +6,17 @@ from typing import Any, ClassVar, NamedTuple
 from archiventory.containers.container import Container
 from archiventory.containers.member import Member
 from identifiers import ToolOptions
+from identifiers.binary.readable import Readable
 
 
 class Signature(NamedTuple):
     magic: bytes
     offset: int = 0
+    """A negative one counts from the end of the file."""
+
+    def is_in(self, source: Readable) -> bool:
+        at = self.offset if self.offset >= 0 else source.size + self.offset
+        return at >= 0 and source.read(at, len(self.magic)) == self.magic
 
 
 class ContainerFormat:
@@ -21,11 +27,13 @@ class ContainerFormat:
     """
 
     signatures: ClassVar[Sequence[Signature]] = ()
-    """The quick test. A member is looked at more closely only if it has one of these, or one of the suffixes."""
+    """The quick test. A file is shown to the format only if it has one of these, or one of the suffixes."""
     suffixes: ClassVar[Sequence[str]] = ()
     """In lower case, with the dot. An input that has one and is no container gets a warning."""
     types: ClassVar[Sequence[str]] = ()
     """The MIME types that tools give it."""
+    only_holds: ClassVar[bool] = False
+    """An input of this format is no member itself. Every input is shown to such a format, whatever its signatures."""
     may_be_compressed: ClassVar[bool] = False
     """Whether it is also found inside gzip, bzip2, xz or zstd. Its reader then unpacks `container.compression`."""
     can_seek: ClassVar[bool] = False
@@ -45,13 +53,14 @@ class ContainerFormat:
     def prepare(self) -> Mapping[str, str]:
         """Check what the reader needs, before any work; raise MissingRequirement if that fails.
 
-        Returns its versions, one of which must change whenever a file would give other members.
+        Returns its versions, one of which must change whenever a file would give other members. If a library
+        may be absent, leave its version out, and raise MissingRequirement in `members`.
         """
         return {}
 
     def starts(self, container: Container) -> bool:
         """Whether the file starts as this format does."""
-        return any(container.source.read(offset, len(magic)) == magic for magic, offset in self.signatures)
+        return any(signature.is_in(container.source) for signature in self.signatures)
 
     def has_damaged_start(self, container: Container) -> bool:
         """Asked when no format starts the file: whether it is of this one all the same."""
@@ -62,7 +71,7 @@ class ContainerFormat:
         return False
 
     def is_document(self, container: Container) -> bool:
-        """Whether the file is one work, such as a DOCX, and so stays shut."""
+        """Whether the file is no container of its own: one work such as a DOCX, or a later volume of a set."""
         return False
 
     def members(self, container: Container) -> Iterator[Member]:

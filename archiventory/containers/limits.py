@@ -31,13 +31,26 @@ class Allowance:
 
     def __init__(self, limits: Limits, input_size: int, watch: Watch) -> None:
         self.bytes = limits.input_bytes + limits.expansion * input_size
+        self._expansion = limits.expansion
         self._members = limits.input_members + input_size
         # Counted apart, since the bytes that a stream unpacks to are mostly those of its members too.
         self._bytes_left = self._unpacked_left = self.bytes
         self._members_left = self._members
         self.watch = watch
+        self.is_locked = False
+        """Something was lost for want of a password."""
         self.may_pass = False
         """Something was lost for a reason that lies with this machine, so that another try may do better."""
+
+    def allow_for(self, volume_size: int) -> None:
+        """The input has turned out to go on in another file."""
+        more = self._expansion * volume_size
+        self.bytes, self._bytes_left, self._unpacked_left = (
+            self.bytes + more,
+            self._bytes_left + more,
+            self._unpacked_left + more,
+        )
+        self._members, self._members_left = self._members + volume_size, self._members_left + volume_size
 
     def count_member(self, size: int) -> None:
         self._members_left -= 1

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, suppress
+from functools import partial
 from typing import BinaryIO, TypeVar
 
 from archiventory.containers.container import Container, ReadOptions
@@ -14,9 +15,9 @@ from archiventory.containers.member import Member, warning
 from archiventory.containers.registry import Formats
 from archiventory.rows import clean
 from archiventory.storage import CHANGED, StorageError
-from identifiers import Content, Payload
+from identifiers import Content, MissingRequirement, Payload
 from identifiers.binary.content import MEMORY_BYTES, SpillError
-from identifiers.binary.readable import Damage, Readable, StreamBytes, chunks_of
+from identifiers.binary.readable import Damage, Encrypted, Readable, StreamBytes, chunks_of
 from identifiers.tool import Whole
 
 END_BYTES = 128 << 10
@@ -29,7 +30,8 @@ class Reading:
     """Iterate once. A reader's failure becomes a note; only errors of the store pass. The stream is left open.
 
     `start` is the `offset` fact of a WARC or ARC record to begin at; repeats are numbered from there.
-    With `own_digests`, an input that is a container comes last itself, as its two ends and with those digests.
+    An input that is opened may come last itself, as its two ends and with the `digests`. One that only holds members
+    does so if it `has_own_rows`, and any other if it is too big for memory.
     """
 
     def __init__(
@@ -41,15 +43,18 @@ class Reading:
         *,
         watch: Watch | None = None,
         start: int = 0,
-        own_digests: Collection[str] | None = None,
+        digests: Collection[str] = (),
+        has_own_rows: bool = False,
+        open_neighbour: Callable[[str], BinaryIO | None] = lambda _: None,
     ) -> None:
         self._name, self._stream, self._formats, self._options = name, stream, formats, options
-        self._watch, self._start, self._own_digests = watch or Watch(), start, own_digests
-        self._input = InputStream(stream, self._watch, own_digests or ())
+        self._watch, self._start, self._has_own_rows = watch or Watch(), start, has_own_rows
+        self._open_neighbour, self._neighbours = open_neighbour, dict[str, Readable | None]()
+        self._input = InputStream(stream, self._watch, digests)
         self._source = StreamBytes(self._input)
         self._allowance = Allowance(options.limits, self._source.size, self._watch)
         self._file_name = name.rpartition("/")[2]
-        self._head = b"" if own_digests is None else self._source.read(0, END_BYTES)
+        self._head = self._source.read(0, END_BYTES)
         self._numbering = Numbering()
         self.format = ""
         """A format's name; `file` for an input that is itself a member; empty until that is known."""
@@ -59,22 +64,32 @@ class Reading:
         """Whether something was lost that another try may read."""
         return self._allowance.may_pass
 
+    @property
+    def is_locked(self) -> bool:
+        """Whether something was lost for want of a password."""
+        return self._allowance.is_locked
+
     def __iter__(self) -> Iterator[Member]:
         with closing(self._input):
             yield from self._members()
 
     def _members(self) -> Iterator[Member]:
         container = self._container(self._source, self._file_name)
-        container.start = self._start
-        format = self._guarded(container, self._formats.detect, container)
-        if container.promised and not self._source.size:
+        container.start, container.neighbour = self._start, self._neighbour
+        format = self._guarded(container, partial(self._formats.detect, is_input=True), container)
+        only_holds = self._formats.only_holds(format.name if format else container.promised)
+        if only_holds and not self._source.size:
             container.note(warning(0, f"the file is empty, though its name promises {container.promised}"))
-            self.format = container.promised
-        elif not format:
-            self.format = "file"
-            yield from self._loose_file(container)
+            self.format, format = container.promised, None
+        elif (
+            not format
+            or format.name in self._options.keep_shut
+            or (not only_holds and self._source.size <= MEMORY_BYTES)
+        ):
+            yield from self._loose_file(container, format)
             return
-        own = Member(self._name, identifier=self._name, depth=0, opened=False)
+        own = Member(self._name, identifier=self._name, depth=0 if only_holds else 1, opened=False)
+        self._input.is_hashing &= self._has_own_rows or not only_holds
         if format:
             self.format = format.name
             for member in self._within_allowance(format, container, own):
@@ -82,46 +97,51 @@ class Reading:
                 yield member
         own.notes = container.notes()
         own.opened = own.opened or (bool(format) and all(kind != "error" for kind, _ in own.notes))
-        own.payload = self._ends()
+        own.payload = self._ends() if self._has_own_rows or own.depth else None
         if own.payload or own.notes:
             yield own
+
+    def _neighbour(self, name: str) -> Readable | None:
+        if name not in self._neighbours:
+            self._watch.wait(True)
+            stream = self._open_neighbour(name) if "/" not in name else None
+            self._neighbours[name] = source = StreamBytes(InputStream(stream, self._watch, ())) if stream else None
+            self._allowance.allow_for(source.size if source else 0)
+            self._watch.wait(False)
+        return self._neighbours[name]
 
     def itself(self) -> Iterator[Member]:
         """Instead of iterating: only the last member, of an input whose members are known already."""
         with closing(self._input):
             yield Member(self._name, self._ends(), identifier=self._name, depth=0, opened=True)
 
-    def _ends(self) -> Payload | None:
-        if self._own_digests is None:
-            return None
+    def _ends(self) -> Payload:
         source = self._source
         self._watch.enter(source.size)
         whole = Whole(source.size, self._input.digests(source.size))
         ends = self._head + source.read(max(END_BYTES, source.size - END_BYTES), END_BYTES)
         return Payload(Content(ends), self._file_name, whole=whole)
 
-    def _loose_file(self, container: Container) -> Iterator[Member]:
+    def _loose_file(self, container: Container, format: ContainerFormat | None) -> Iterator[Member]:
+        """An input that is a member, and then whatever is in it."""
+        self.format = "file"
         self._watch.enter(self._source.size)
         member = self._whole_file(container)
-        member.identifier, format = self._name, None
-        if not member.payload:  # It does not fit here, but it can still be hashed as it passes.
+        member.identifier = self._name
+        if member.payload:
+            container.source = content = member.payload.content
+            if not format and self._formats.may_end(content):
+                format = self._guarded(container, self._formats.detect_appended, container)
+        elif self._has_own_rows:  # It does not fit here, but it can still be hashed as it passes.
             member.payload, member.depth = self._ends(), 0
-        elif self._formats.may_end(member.payload.content):
-            container.source = member.payload.content
-            format = self._guarded(container, self._formats.detect_appended, container)
-        if container.promised and not format:
+        if not format and self._formats.only_holds(container.promised):
             container.note(warning(0, f"the name promises {container.promised}, but the file is no container to open"))
-        if not format:
-            member.notes += container.notes()
-            yield member
-            return
-        member.opened = True
-        yield member
-        for entry in self._within_allowance(format, container, member):
+        if format and not format.only_holds and format.name not in self._options.keep_shut:
+            self.format = format.name
+        for found in self._with_contents(member, format, container, 0):
             if isinstance(container.source, Content) and container.source.has_changed():
                 raise StorageError(CHANGED)
-            yield entry
-        yield from self._trouble(container, member)
+            yield found
 
     def _whole_file(self, container: Container) -> Member:
         source, name = self._source, self._file_name
@@ -160,17 +180,23 @@ class Reading:
             if payload:
                 name = payload.name.partition("?")[0] if payload.is_url else payload.name
                 if (may_start := formats.may_start(payload.content, name)) or formats.may_end(payload.content):
-                    yield from self._with_contents(member, self._container(payload.content, name), may_start, level)
+                    inner = self._container(payload.content, name)
+                    yield from self._with_contents(member, self._detect_member(inner, may_start), inner, level)
                     continue
             yield member
 
-    def _with_contents(self, member: Member, container: Container, may_start: bool, level: int) -> Iterator[Member]:
-        """A member that may be a container, and whatever is in it."""
-        formats, guarded = self._formats, self._guarded
-        format = guarded(container, formats.detect, container) if may_start else None
-        assert member.payload
-        if not format and formats.may_end(member.payload.content):
-            format = guarded(container, formats.detect_appended, container)
+    def _detect_member(self, container: Container, may_start: bool) -> ContainerFormat | None:
+        format = self._guarded(container, self._formats.detect, container) if may_start else None
+        if not format and isinstance(container.source, Content) and self._formats.may_end(container.source):
+            return self._guarded(container, self._formats.detect_appended, container)
+        return format
+
+    def _with_contents(
+        self, member: Member, format: ContainerFormat | None, container: Container, level: int
+    ) -> Iterator[Member]:
+        """A member, and whatever is in it."""
+        if format and format.name in self._options.keep_shut:
+            member.opened, format = False, None
         if format and level >= self._options.limits.depth:
             container.note(("warning", f"this {format.name} is not opened, as depth {level} is the limit (--depth)"))
             member.opened, format = False, None
@@ -178,7 +204,11 @@ class Reading:
             member.notes += container.notes()
             yield member
             return
-        contents = self._contents(format, container, member, level + 1)
+        contents = (
+            self._contents(format, container, member, level + 1)
+            if level
+            else self._within_allowance(format, container, member)
+        )
         first = next(contents, None)
         member.opened = bool(first) or all(kind != "error" for kind, _ in container.notes())
         yield member
@@ -205,9 +235,10 @@ class Reading:
                 return call(*arguments)
             except (StorageError, Exhausted):
                 raise
-            except (Damage, SpillError) as failure:
+            except (Damage, SpillError, MissingRequirement) as failure:
                 cause = str(failure)
-                self._allowance.may_pass |= isinstance(failure, SpillError)
+                self._allowance.may_pass |= not isinstance(failure, Damage)
+                self._allowance.is_locked |= isinstance(failure, Encrypted)
             except (Exception, SystemExit) as failure:
                 cause = f"{type(failure).__name__}: {failure}".removesuffix(": ")[:1000]
                 self._allowance.may_pass |= isinstance(failure, MemoryError | OSError)

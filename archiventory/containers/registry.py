@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from archiventory.containers.container import Container
-from archiventory.containers.format import ContainerFormat
+from archiventory.containers.format import ContainerFormat, Signature
 from archiventory.containers.streams.frames import COMPRESSIONS
 from identifiers import Content, MissingRequirement, registry
+from identifiers.binary.readable import Readable
 
 CONTAINERS_GROUP = "archiventory.containers"
 PROGRAMS = (b"MZ", b"\x7fELF", b"#!")
@@ -57,25 +58,39 @@ class Formats:
 
     def __init__(self, formats: Iterable[ContainerFormat]) -> None:
         self._formats = sorted(formats, key=lambda format: (-format.priority, format.name))
+        self._named = {format.name: format for format in self._formats}
         self._by_suffix = {suffix: format for format in reversed(self._formats) for suffix in format.suffixes}
         suffixes = "|".join(map(re.escape, self._by_suffix)) or "(?!)"
         self._suffix = re.compile(rf"({suffixes})(?:\.(?:gz|bz2|xz|zstd?))?(?:\.open)?\Z", re.IGNORECASE | re.ASCII)
-        by_offset = defaultdict(list, {0: [start for compression in COMPRESSIONS for start in compression.starts]})
-        for magic, offset in (signature for format in self._formats for signature in format.signatures):
+        self._by_signature = defaultdict(set)
+        for format in self._formats:
+            starts = (Signature(start) for compression in COMPRESSIONS for start in compression.starts)
+            for signature in (*format.signatures, *(starts if format.may_be_compressed else ())):
+                self._by_signature[signature].add(format.name)
+        by_offset = defaultdict(list)
+        for magic, offset in self._by_signature:
             by_offset[offset].append(magic)
         self._magic = [(tuple(magic), offset, max(map(len, magic))) for offset, magic in by_offset.items()]
-        self._first_bytes = tuple(by_offset[0])
+        self._first_bytes = tuple(
+            magic
+            for (magic, offset), names in self._by_signature.items()
+            if not offset and any(self._named[name].only_holds for name in names)
+        )
         self._endings = [ending for format in self._formats for ending in format.endings]
 
     def promised_by(self, name: str) -> str:
         match = self._suffix.search(name, len(name) - _LONGEST_SUFFIX)
         return self._by_suffix[match[1].lower()].name if match else ""
 
+    def only_holds(self, name: str) -> bool:
+        return name in self._named and self._named[name].only_holds
+
     def may_start(self, content: Content, name: str) -> bool:
         """The quick test, which nearly every member fails."""
-        data = content.data
-        for magic, offset, length in self._magic:
-            if content.read(offset, length).startswith(magic) if data is None else data.startswith(magic, offset):
+        if (data := content.data) is None:
+            return True
+        for magic, offset, _ in self._magic:
+            if data.startswith(magic, offset):
                 return True
         return self._suffix.search(name, len(name) - _LONGEST_SUFFIX) is not None
 
@@ -88,28 +103,37 @@ class Formats:
                 return True
         return False
 
-    def detect(self, container: Container) -> ContainerFormat | None:
-        """The format to open the file with. Its name counts only where its first bytes say nothing."""
+    def detect(self, container: Container, *, is_input: bool = False) -> ContainerFormat | None:
+        """The format to open the file with. Its name counts only where its bytes say nothing."""
         container.promised = self.promised_by(container.name)
-        found = self._by_start(container) or self._despite_damage(container)
+        likely = self._likely(container.source) | ({container.promised} - {""})
+        if not (likely or is_input):
+            return None
+        asked = [format for format in self._formats if format.name in likely or format.only_holds]
+        found = next((format for format in asked if format.starts(container)), None) or _despite_damage(
+            container, asked
+        )
         return None if found is None or found.is_document(container) else found
+
+    def _likely(self, source: Readable) -> set[str]:
+        names: set[str] = set()
+        for magic, offset, length in self._magic:
+            at = offset if offset >= 0 else source.size + offset
+            if 0 <= at < source.size and (data := source.read(at, length)).startswith(magic):
+                names.update(*(self._by_signature[Signature(each, offset)] for each in magic if data.startswith(each)))
+        return names
 
     def detect_appended(self, container: Container) -> ContainerFormat | None:
         """What closes a container is just one of the things that it holds."""
         for format in () if container.head.startswith(self._first_bytes) else self._formats:
-            if format.is_appended(container):
+            if format.endings and format.is_appended(container):
                 return None if format.is_document(container) else format
         return None
 
-    def _by_start(self, container: Container) -> ContainerFormat | None:
-        for format in self._formats:
-            if format.starts(container):
-                return format
-        return None
 
-    def _despite_damage(self, container: Container) -> ContainerFormat | None:
-        promised = [format for format in self._formats if format.name == container.promised]
-        for format in dict.fromkeys([*promised, *self._formats]):
-            if format.has_damaged_start(container):
-                return format
-        return next((format for format in promised if format.may_be_compressed and container.unpacked_head[1]), None)
+def _despite_damage(container: Container, asked: Sequence[ContainerFormat]) -> ContainerFormat | None:
+    promised = [format for format in asked if format.name == container.promised]
+    for format in dict.fromkeys([*promised, *asked]):
+        if format.has_damaged_start(container):
+            return format
+    return next((format for format in promised if format.may_be_compressed and container.unpacked_head[1]), None)

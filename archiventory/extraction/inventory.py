@@ -86,6 +86,7 @@ class SavedInputs:
             settings,
             limits=replace(Limits(**limits), depth=own.limits.depth),
             zip_code_page=own.zip_code_page,
+            keep_shut=own.keep_shut,
             container={
                 name: settings.container.get(name, {}) | own.container.get(name, {})
                 for name in self._manifest.containers

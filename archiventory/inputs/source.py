@@ -1,6 +1,7 @@
 """One input of a scan."""
 
 from collections.abc import Container, Iterator
+from urllib.parse import quote
 
 import msgspec
 
@@ -25,6 +26,13 @@ class Source(msgspec.Struct, gc=False):
     def path(self) -> str:
         """The full path as it is shown and stored."""
         return clean(public_uri(self.uri))
+
+    def neighbour(self, name: str) -> str:
+        """The URI of a file in the same folder."""
+        if not self.uri.lower().startswith(("http://", "https://")):
+            return f"{self.uri.rpartition('/')[0]}/{name}"
+        place, mark, query = self.uri.partition("?")
+        return f"{place.rpartition('/')[0]}/{quote(name, errors='surrogateescape')}{mark}{query}"
 
 
 def prefixes(identifier: str) -> Iterator[str]:

@@ -56,6 +56,10 @@ class LedgerEntry(msgspec.Struct, gc=False):
     own_part: Part | None = None
     """For a container whose rows are of format 1: where its own rows were added."""
     own_rows_failed: bool = False
+    locked: bool = False
+    """Something in it needs a password that was not given."""
+    volumes: list[str] = []
+    """The names of the files beside it that were read with it."""
 
     @property
     def exact_path(self) -> str:

@@ -24,7 +24,8 @@ def check_same_answers(saved: Manifest, now: Manifest) -> None:
     """Refuse to mix rows that different tools, readers, signatures or options made."""
     before, after = _what_shapes_rows(saved), _what_shapes_rows(now)
     for key in before | after:
-        if before.get(key) != after.get(key):
+        is_newly_installed = key not in before and " reader's " in key  # What it could not read is to be retried.
+        if before.get(key) != after.get(key) and not is_newly_installed:
             raise UsageError(
                 f"cannot resume: {key} was {before.get(key, 'not set')} and is now {after.get(key, 'not set')}. "
                 "Use the same tools, signatures and settings, or a new folder"
@@ -56,6 +57,7 @@ def _what_shapes_rows(manifest: Manifest) -> dict[str, Any]:
             # The versions tell which signatures are used; where they lie does not matter.
             facts |= {f"{name}'s option {key}": value for key, value in options.items() if key != "signatures"}
     facts["the depth"] = manifest.settings.get("limits", {}).get("depth")
+    facts["keep_shut"] = sorted(manifest.settings.get("keep_shut", ()))
     facts["the ZIP code page"] = manifest.settings.get("zip_code_page")
     return facts
 
@@ -82,6 +84,7 @@ def backlog(
     ledger: Sequence[LedgerEntry],
     *,
     retry_errors: bool,
+    retry_locked: bool = False,
     salt: str = "",
     stored_digests: StoredDigests = lambda _: {},
     lost_rows: Collection[str] = (),
@@ -104,11 +107,23 @@ def backlog(
     work.emptied = _emptied_folders([entry for entry in kept if entry.is_gone])
 
     done = {entry.key: entry for entry in kept}
+    changed = {
+        entry.path
+        for entry in kept
+        if entry.key in by_key and by_key[entry.key].size is not None and not _is_alike(entry, by_key[entry.key])
+    }
+
+    def must_scan(entry: LedgerEntry) -> bool:
+        # Format 1 did not tell a locked entry from a damaged one.
+        is_locked = entry.locked or (entry.rows_version == 1 and entry.state == "damaged")
+        volumes = (f"{entry.path.rpartition('/')[0]}/{name}" for name in entry.volumes)
+        return (retry_errors and entry.errors > 0) or (retry_locked and is_locked) or not changed.isdisjoint(volumes)
+
     settle_names([source for key, source in by_key.items() if key not in done], [entry.name for entry in kept])
     for key, source in by_key.items():
         if earlier := done.get(key):
             source.name = earlier.name
-            _compare(earlier, source, work, must_scan=retry_errors and earlier.errors > 0)
+            _compare(earlier, source, work, must_scan=must_scan(earlier))
         else:
             work.sources.append(source)
     for entry in kept:
@@ -118,10 +133,14 @@ def backlog(
     return work
 
 
+def _is_alike(entry: LedgerEntry, source: Source) -> bool:
+    return (entry.size, entry.modified) == (source.size, source.modified)
+
+
 def _compare(done: LedgerEntry, source: Source, work: Backlog, *, must_scan: bool) -> None:
     if done.part and done.size is not None and source.size is None:
         work.unchecked += not source.missing
-    elif must_scan or done.state == "retry" or (done.size, done.modified) != (source.size, source.modified):
+    elif must_scan or done.state == "retry" or not _is_alike(done, source):
         work.sources.append(source)
         work.stale.append(done)
     else:

@@ -26,6 +26,7 @@ from archiventory.inventory.manifest import FORMAT_VERSION, Manifest, read_manif
 from archiventory.inventory.parts import PART, PartDraft, check_parts, read_part, scratch_folder, without
 from archiventory.inventory.resume import Backlog, backlog, check_same_answers, raises_a_limit, upgraded
 from archiventory.inventory.signatures import save_signatures
+from archiventory.scanning.plan import Plan
 from archiventory.scanning.results import Chunk, End, Tally
 from archiventory.storage import NotFound, public_uri, store_for
 from archiventory.storage.local import UNFINISHED_PREFIX
@@ -83,7 +84,7 @@ class InventoryWriter:
     def missing(self) -> int:
         return sum(entry.is_gone for entry in self._ledger.values())
 
-    def begin(self, sources: Sequence[Source], manifest: Manifest, signatures: str) -> Backlog:
+    def begin(self, sources: Sequence[Source], manifest: Manifest, plan: Plan) -> Backlog:
         """Name the sources, clear away what is unfinished or out of date, and say what is left to scan."""
         self.check_lock = self._held.enter_context(locked(self.folder))
         names = self._check_folder()
@@ -99,6 +100,7 @@ class InventoryWriter:
             sources,
             ledger,
             retry_errors=raises_a_limit(kept, manifest),
+            retry_locked=bool(plan.passwords),
             salt=kept.id,
             stored_digests=partial(own_digests, self.folder),
             lost_rows=lost_rows,
@@ -108,7 +110,7 @@ class InventoryWriter:
         self._delete([files.SUCCESS])
         self._delete(name for name in names if _is_leftover(name) and name not in listed)
         if saved and saved.format_version == 1:  # First, so that an older release will not touch what follows.
-            save_signatures(self.folder, releases.pinned(signatures))
+            save_signatures(self.folder, releases.pinned(plan.signatures))
             write_manifest(self.folder, kept)
         self.compress |= any(name.endswith(".gz") for name in listed)
         numbered = (PART.fullmatch(name.removeprefix(files.DAMAGED_PREFIX)) for name in {*listed, *_set_aside(names)})
@@ -120,8 +122,8 @@ class InventoryWriter:
         write_ledger(self.folder, self._ledger.values())
         self._delete(listed - {part.name for entry in self._ledger.values() for part in entry.parts})
         if not saved:
-            files.write(self.folder, files.FORMATS, msgspec.json.encode(format_table(signatures)))
-            save_signatures(self.folder, releases.pinned(signatures))
+            files.write(self.folder, files.FORMATS, msgspec.json.encode(format_table(plan.signatures)))
+            save_signatures(self.folder, releases.pinned(plan.signatures))
         if not saved or kept.settings.get("limits") != manifest.settings["limits"]:
             kept.settings["limits"] = manifest.settings["limits"]
             write_manifest(self.folder, kept)
@@ -246,6 +248,7 @@ def _record(entry: LedgerEntry, scanned: Scanned, part: Part) -> None:
         return
     state: State = "retry" if retry else "damaged" if tally.reading_errors else "complete"
     entry.format, entry.members, entry.errors, entry.state = end.format, tally.members, tally.errors, state
+    entry.locked, entry.volumes = end.is_locked, end.volumes
     entry.keep_in(part)
 
 

@@ -34,8 +34,8 @@ class Action(Generic[Output]):
 
     record_types: frozenset[str] = frozenset()
     """Once loaded: the WARC record types that it wants besides those that are always members."""
-    own_digests: Collection[str] | None = None
-    """Once loaded: as for `Reading`."""
+    digests: Collection[str] = ()
+    """Once loaded: the algorithms that it wants for a payload that is only a file's two ends."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan

@@ -10,11 +10,12 @@ from archiventory.containers.member import utc_date
 from archiventory.containers.reading import Reading
 from archiventory.containers.registry import Formats
 from archiventory.inputs import Source
+from archiventory.rows import clean
 from archiventory.scanning.action import Action, Batch, Piece
 from archiventory.scanning.results import End
 from archiventory.scanning.steps import READING, Failures, ReaderWatch, Step, StepBoard
 from archiventory.scanning.tasks import Place, Read
-from archiventory.storage import Outage, StorageError, store_for
+from archiventory.storage import NotFound, Outage, StorageError, store_for
 
 BATCH_BYTES = 2 << 20
 BATCH_MEMBERS = 512
@@ -32,6 +33,8 @@ class _Opened:
         self._stream: BinaryIO | None = None
         self._reading: Reading | None = None
         self._retry = False
+        self._neighbours: list[BinaryIO] = []
+        self._volumes: list[str] = []
 
     def members(self, done: int) -> Iterator[Member]:
         """All but the first `done`."""
@@ -85,19 +88,31 @@ class _Opened:
             reader.options,
             watch=self._watch,
             start=start,
-            own_digests=reader.action.own_digests,
+            digests=reader.action.digests,
+            has_own_rows=reader.plan.is_saved,
+            open_neighbour=self._open_neighbour,
         )
         return self._reading
+
+    def _open_neighbour(self, name: str) -> BinaryIO | None:
+        uri = self._source.neighbour(name)
+        try:
+            self._neighbours.append(store_for(uri).open_unchanging(uri))
+        except NotFound:
+            return None
+        self._volumes.append(clean(name))
+        return self._neighbours[-1]
 
     @property
     def position(self) -> int:
         return self._stream.tell() if self._stream and not self._stream.closed else 0
 
     def close(self) -> End:
-        if self._stream:
-            self._stream.close()
-        reading = self._reading
-        return End(reading.format, self._retry or reading.may_pass) if reading else End("", self._retry)
+        for stream in filter(None, (self._stream, *self._neighbours)):
+            stream.close()
+        if not (reading := self._reading):
+            return End("", self._retry)
+        return End(reading.format, self._retry or reading.may_pass, reading.is_locked, self._volumes)
 
 
 class BatchReader:

@@ -37,6 +37,8 @@ class Plan(msgspec.Struct, frozen=True):
     """The rows are for an inventory: they say where each member lies, and containers have rows of their own."""
     document_signatures: str = ""
     """The folder of the release that keeps documents shut, if that is not the tools' release."""
+    passwords: tuple[str, ...] = ()
+    """Never stored, and sent to mappers only in the job's private folder."""
     known_hashes: str = ""
     """The path of an index (see known.py) of the members to skip."""
     stop_on_outage: bool = False
@@ -96,7 +98,15 @@ class Plan(msgspec.Struct, frozen=True):
         from identifiers.pronom.documents import document_test
 
         is_document = document_test(self.document_signatures or self.signatures)
-        return ReadOptions(self.settings.limits, is_document, self.settings.zip_code_page, record_types)
+        settings = self.settings
+        return ReadOptions(
+            settings.limits,
+            is_document,
+            settings.zip_code_page,
+            record_types,
+            self.passwords,
+            frozenset(settings.keep_shut),
+        )
 
 
 def _containers(settings: Settings, tools: Mapping[str, str]) -> dict[str, str]:
@@ -105,7 +115,7 @@ def _containers(settings: Settings, tools: Mapping[str, str]) -> dict[str, str]:
     others = {name: path for name, path in settings.plugins.items() if name not in tools and name not in settings.tool}
     formats = container_registry.installed()
     formats |= {name: path for name, path in others.items() if container_registry.is_format(path)}
-    for name in settings.container.keys() - formats.keys():
+    for name in {*settings.container, *settings.keep_shut} - formats.keys():
         raise UsageError(f"there is no container format {name!r}; choose from {', '.join(formats)}")
     return formats
 

@@ -44,6 +44,10 @@ class End(msgspec.Struct):
     """As in the ledger."""
     retry: bool = False
     """The input could not be reached, or read to its end, for a reason that may pass."""
+    is_locked: bool = False
+    """Something in it needs a password that was not given."""
+    volumes: list[str] = []
+    """The names of the files beside it that were read with it."""
 
     @property
     def is_container(self) -> bool:

@@ -53,8 +53,7 @@ class Stack(Action[bytes]):
         self._tools, self._board = load_tools(self.plan), board
         self._known = KnownHashes(self.plan.known_hashes) if self.plan.known_hashes else None
         self.record_types = frozenset[str]().union(*(tool.record_types for tool in self._tools.values()))
-        if self.plan.is_saved:
-            self.own_digests = {name for tool in self._tools.values() for name in tool.digests()}
+        self.digests = {name for tool in self._tools.values() for name in tool.digests()}
 
     def choose(self, source: Source, read_from: Callable[[int], Reading]) -> Iterable[Member]:
         return read_from(0).itself() if source.lacks_only_own_rows else read_from(0)

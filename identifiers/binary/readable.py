@@ -19,6 +19,10 @@ class Cut(Damage):
     """The bytes end too soon."""
 
 
+class Encrypted(Damage):
+    """The bytes need a password, and none that was given opens them."""
+
+
 class Readable(Protocol):
     """A Content, or StreamBytes."""
 

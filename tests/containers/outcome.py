@@ -1,13 +1,15 @@
 """Reads a container, and lays out what came of it for assertions."""
 
 import io
+import re
 
 from archiventory.containers.container import ReadOptions
 from archiventory.containers.reading import Reading
 from archiventory.containers.registry import Formats, installed_formats
 from archiventory.settings import Limits
 
-READER_FAILED = "reading stopped"
+READER_FAILED = re.compile(r"reading stopped, so members may be missing: [\w.]*(Error|Exception|error)\b")
+"""A built-in reader raises only Damage."""
 FORMATS = Formats(installed_formats())
 
 
@@ -15,8 +17,13 @@ def options(limits=None, **others):
     return ReadOptions(limits or Limits(), **{"is_document": lambda stream, name: name.endswith(".docx"), **others})
 
 
-def reading_of(name, stream, start=0, **settings):
-    return Reading(name, stream, FORMATS, options(**settings), start=start)
+def reading_of(name, stream, start=0, neighbours=None, **settings):
+    """`neighbours` has the bytes of the files beside it, by name."""
+
+    def open_neighbour(name):
+        return io.BytesIO(neighbours[name]) if name in (neighbours or ()) else None
+
+    return Reading(name, stream, FORMATS, options(**settings), start=start, open_neighbour=open_neighbour)
 
 
 class Outcome:
@@ -34,7 +41,7 @@ class Outcome:
         }
         self.errors, self.warnings = self._notes("error"), self._notes("warning")
         self.trouble = self.errors + self.warnings
-        assert not any(READER_FAILED in error for error in self.errors), "a built-in reader raised an exception"
+        assert not any(map(READER_FAILED.search, self.errors)), self.errors
 
     def _notes(self, wanted):
         return [value for member in self.members for kind, value in member.notes if kind == wanted]

@@ -95,7 +95,7 @@ def main(format, *flags):
     def read(data):
         members = list(reading_of(f"a.{format}", io.BytesIO(mend(data)), limits=LIMITS))
         assert len({member.identifier for member in members}) == len(members)
-        assert not any(READER_FAILED in value for member in members for _, value in member.notes)
+        assert not any(READER_FAILED.search(value) for member in members for _, value in member.notes)
 
     with tempfile.TemporaryDirectory() as corpus:
         for number, seed in enumerate(seeds()):

@@ -73,7 +73,8 @@ WITH own AS (
 ), listed AS (
     SELECT input_names.name AS input, inputs.size AS input_size, inputs.missing AS is_missing,
         to_timestamp(floor(modified))::TIMESTAMP AS modified, part = '' OR (state = 'retry' AND members = 0) AS is_unread,
-        CASE WHEN format NOT IN ('', 'file') THEN members > 0 OR (state = 'complete' AND inputs.size > 0) END AS is_opened
+        CASE WHEN format NOT IN ('', 'file') AND rows_version = 1
+            THEN members > 0 OR (state = 'complete' AND inputs.size > 0) END AS is_opened
     FROM input_names LEFT JOIN inputs USING (name)
 )
 SELECT own.* REPLACE (

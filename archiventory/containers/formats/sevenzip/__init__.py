@@ -13,6 +13,7 @@ class SevenZip(ContainerFormat):
     signatures = (Signature(_SIGNATURE),)
     suffixes = (".7z",)
     types = ("application/x-7z-compressed",)
+    only_holds = True
 
     def prepare(self) -> Mapping[str, str]:
         return {"reader": "2"}

@@ -13,6 +13,7 @@ class Tar(ContainerFormat):
     signatures = (Signature(SIGNATURE, SIGNATURE_OFFSET),)
     suffixes = (".tar", ".tgz", ".tbz", ".tbz2", ".txz", ".tzst")
     types = ("application/x-tar", "application/x-gtar")
+    only_holds = True
     may_be_compressed = True
     priority = 2  # It starts with a name, which can look like any signature. Its checksum is better evidence.
 

@@ -15,7 +15,7 @@ _ARC_START = re.compile(_BEFORE + rb"filedesc:/")
 
 
 class _Crawl(ContainerFormat):
-    may_be_compressed = can_seek = True
+    only_holds = may_be_compressed = can_seek = True
     dialect: Dialect
 
     def prepare(self) -> Mapping[str, str]:

@@ -19,6 +19,7 @@ class Zip(ContainerFormat):
     signatures = tuple(map(Signature, _STARTS))
     suffixes = (".zip", ".wacz")
     types = ("application/zip", "application/x-wacz")
+    only_holds = True
     endings = (END_SIGNATURE,)
 
     def prepare(self) -> Mapping[str, str]:
