@@ -4,15 +4,16 @@ import signal
 import subprocess
 import sys
 
+import archiventory as library
 from archiventory.rows import parse
 
 COMMAND = [sys.executable, "-m", "archiventory"]
 
 
 def archiventory(*args, status=0, timeout=240, python=sys.executable, **options):
-    """The finished process, with bytes as its output. `status` is the exit status that it must have."""
+    """The finished process, with bytes as its output. It must exit with `status`, or one of a tuple."""
     run = subprocess.run([python, *COMMAND[1:], *map(str, args)], capture_output=True, timeout=timeout, **options)
-    assert run.returncode == status, run.stderr.decode(errors="replace")
+    assert run.returncode in (status if isinstance(status, tuple) else (status,)), run.stderr.decode(errors="replace")
     return run
 
 
@@ -23,3 +24,8 @@ def heed_interrupts():
 
 def scan_rows(*args, **options):
     return parse(archiventory(*args, **options).stdout)
+
+
+def table(inventory, query):
+    with library.open(inventory) as opened:
+        return opened.sql(query).fetchall()

@@ -1,4 +1,4 @@
-"""Identify every file inside ZIP, ARC, WARC, tar and 7z containers.
+"""Identify every file inside web archives, ZIPs and the other containers that `archiventory tools` lists.
 Rows have four columns: Identifier, Tool, Property, Value.
 
 examples:
@@ -7,6 +7,7 @@ examples:
   archiventory -o inventory crawls/          save them; then: archiventory report inventory
   archiventory -o inventory --resume crawls/ go on after an interruption, or add what is new
   archiventory --add exif photos.zip         more than the format
+  curl -s URL | archiventory -               one file from standard input
   archiventory -r hadoop --env env.tar.gz -o hdfs:///inventory hdfs:///crawls
 """
 

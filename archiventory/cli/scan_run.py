@@ -17,7 +17,7 @@ from archiventory.console.progress import Progress
 from archiventory.console.summary import emptied_folder, plural, resume_notes, summarise
 from archiventory.errors import FINISHED_WITH_ERRORS, UsageError
 from archiventory.inputs import Inputs, find_sources
-from archiventory.inputs.find import find_unsettled
+from archiventory.inputs.find import find_unsettled, with_standard_input
 from archiventory.inventory.manifest import leaves, new_manifest
 from archiventory.inventory.resume import Backlog
 from archiventory.inventory.signatures import own_signatures
@@ -40,7 +40,10 @@ def scan(args: argparse.Namespace) -> int:
             inventory = held.enter_context(InventoryWriter(folder, resume=args.resume, compress=args.gzip))
         notes: list[str] = []
         plan = _continued_plan(args, inventory, notes) if inventory and inventory.saved else _plan(args)
-        plan, inputs = replace(plan, passwords=passwords_from(args)), _inputs(args)
+        plan, inputs = (
+            replace(plan, passwords=passwords_from(args)),
+            held.enter_context(with_standard_input(_inputs(args))),
+        )
         notes += [f"{public_uri(listed)} was read as a list of paths."] if (listed := inputs.implied_list()) else []
         sources = find_unsettled(inputs, outside=inventory.folder) if inventory else find_sources(inputs)
         if not sources and not (inventory and inventory.saved):

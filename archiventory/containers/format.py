@@ -38,6 +38,8 @@ class ContainerFormat:
     """Whether it is also found inside gzip, bzip2, xz or zstd. Its reader then unpacks `container.compression`."""
     can_seek: ClassVar[bool] = False
     """Whether `members` begins at `container.start`."""
+    volume_suffix: ClassVar[str] = ""
+    """A pattern for how the names of a set's volumes end, so that they are copied to a cluster together."""
     endings: ClassVar[Sequence[bytes]] = ()
     """For a format that can follow other bytes: what is then found in the file's last KiB."""
     priority: ClassVar[int] = 0

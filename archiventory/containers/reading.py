@@ -96,7 +96,7 @@ class Reading:
                 own.opened = True
                 yield member
         own.notes = container.notes()
-        own.opened = own.opened or (bool(format) and all(kind != "error" for kind, _ in own.notes))
+        own.opened = own.opened or (bool(format) and not own.notes)
         own.payload = self._ends() if self._has_own_rows or own.depth else None
         if own.payload or own.notes:
             yield own
@@ -210,7 +210,7 @@ class Reading:
             else self._within_allowance(format, container, member)
         )
         first = next(contents, None)
-        member.opened = bool(first) or all(kind != "error" for kind, _ in container.notes())
+        member.opened = bool(first) or not container.notes()
         yield member
         if first:
             yield first

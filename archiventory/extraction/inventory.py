@@ -63,7 +63,7 @@ class SavedInputs:
             by_path[public_uri(entry.exact_path)].append(entry)
         uris = {}
         for source in given:
-            key = key_of(source.uri, self._manifest.id)
+            key = key_of(source, self._manifest.id)
             alike = by_path[key[0]] if source.uri.lower().startswith(("http://", "https://")) else []
             if exact := [entry for entry in alike if entry.key == key]:
                 uris[exact[0].name] = source.uri
@@ -166,6 +166,9 @@ class SavedInputs:
             return f"its bytes are not those that were scanned: its {algorithm} was {digest}"
         if size is not None and staged.size != size:
             return f"its bytes are not those that were scanned: it had {size} of them, and has {staged.size}"
+        entry = self._ledger[name]
+        if not digest and "hash" in self._manifest.tools and entry.part and not entry.errors:
+            return "it was not in its input when that was scanned"
         if digest or self._looks_unchanged(name):
             return ""
         return "its input has changed since the scan, and the inventory has no hash to check this member against"

@@ -3,6 +3,9 @@
 import contextlib
 import os
 import re
+import shutil
+import sys
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from urllib.parse import unquote, urlsplit
@@ -12,10 +15,12 @@ import msgspec
 from archiventory.errors import UsageError
 from archiventory.inputs.lists import LIST_SUFFIXES, read_list
 from archiventory.inputs.names import settle_names
-from archiventory.inputs.source import Source
+from archiventory.inputs.source import STANDARD_INPUT, Source
 from archiventory.rows import clean
 from archiventory.storage import FileInfo, NotFound, Outage, StorageError, is_remote, public_uri, store_for
 from archiventory.storage.local import local_path
+from identifiers.binary.content import Content, spilling
+from identifiers.tools.hash import digest
 
 _WILDCARD = re.compile(r"[*?\[]")
 _WEB = ("http://", "https://")
@@ -31,6 +36,8 @@ class Inputs(msgspec.Struct, frozen=True):
     """What relative paths in lists are relative to, instead of the list."""
     on_hadoop: bool = False
     may_be_list: bool = True
+    piped: Source | None = None
+    """What the path `-` stands for."""
 
     def implied_list(self) -> str | None:
         """The only input, if it is to be taken as a path list."""
@@ -41,6 +48,24 @@ class Inputs(msgspec.Struct, frozen=True):
             return None if store_for(self.paths[0]).stat(self.paths[0]).is_folder else self.paths[0]
         except StorageError:
             return None
+
+
+@contextlib.contextmanager
+def with_standard_input(inputs: Inputs) -> Iterator[Inputs]:
+    """Readers need to seek, so what is piped in is copied to a private file for as long as this lasts."""
+    if STANDARD_INPUT not in inputs.paths:
+        yield inputs
+        return
+    if sys.stdin is None or sys.stdin.isatty():
+        raise UsageError("the input `-` reads standard input, but nothing is piped in")
+    with tempfile.NamedTemporaryFile(prefix="archiventory-") as copy:
+        with spilling():
+            shutil.copyfileobj(sys.stdin.buffer, copy)
+            copy.flush()
+        if not copy.tell():
+            raise UsageError("nothing came on standard input")
+        sha256 = digest(Content(copy).chunks(), "sha256")
+        yield msgspec.structs.replace(inputs, piped=Source("stdin", copy.name, copy.tell(), piped_digest=sha256))
 
 
 def find_sources(inputs: Inputs, *, outside: str = "") -> list[Source]:
@@ -57,7 +82,10 @@ def find_unsettled(inputs: Inputs, *, outside: str = "") -> list[Source]:
     entries = [entry for uri in _list_files(lists) for entry in read_list(uri, inputs.base_uri, inputs.on_hadoop)]
     if not paths and not entries:
         raise UsageError(f"no path is listed in {', '.join(map(public_uri, lists))}" if lists else "name an input")
-    found = [*map(_expand_pattern, paths), *_expand_entries(entries)]
+    found = [
+        *([inputs.piped] if inputs.piped and path == STANDARD_INPUT else _expand_pattern(path) for path in paths),
+        *_expand_entries(entries),
+    ]
     if all(len(sources) == 1 and sources[0].missing for sources in found):
         hint = " (an input in HDFS starts with hdfs://)" if inputs.on_hadoop and paths else ""
         if implied:

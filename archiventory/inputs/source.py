@@ -1,5 +1,7 @@
 """One input of a scan."""
 
+import hashlib
+import os
 from collections.abc import Container, Iterator
 from urllib.parse import quote
 
@@ -7,6 +9,8 @@ import msgspec
 
 from archiventory.rows import clean
 from archiventory.storage import public_uri
+
+STANDARD_INPUT = "-"
 
 
 class Source(msgspec.Struct, gc=False):
@@ -21,18 +25,27 @@ class Source(msgspec.Struct, gc=False):
     missing: bool = False
     lacks_only_own_rows: bool = False
     """It is a container, and the inventory has its members already."""
+    piped_digest: str = ""
+    """For a copy of standard input, which has no path to be known by."""
+    is_copy: bool = False
+    """It was copied for a cluster, to the name that `copy_name` gives, and so were its neighbours."""
 
     @property
     def path(self) -> str:
         """The full path as it is shown and stored."""
-        return clean(public_uri(self.uri))
+        return STANDARD_INPUT if self.piped_digest else clean(public_uri(self.uri))
 
     def neighbour(self, name: str) -> str:
         """The URI of a file in the same folder."""
         if not self.uri.lower().startswith(("http://", "https://")):
-            return f"{self.uri.rpartition('/')[0]}/{name}"
+            return f"{self.uri.rpartition('/')[0]}/{copy_name(name) if self.is_copy else name}"
         place, mark, query = self.uri.partition("?")
         return f"{place.rpartition('/')[0]}/{quote(name, errors='surrogateescape')}{mark}{query}"
+
+
+def copy_name(name: str) -> str:
+    """One that any store takes."""
+    return hashlib.sha256(os.fsencode(name)).hexdigest()
 
 
 def prefixes(identifier: str) -> Iterator[str]:

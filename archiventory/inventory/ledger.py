@@ -9,6 +9,7 @@ from typing import Literal
 import msgspec
 
 from archiventory.inputs import Source
+from archiventory.inputs.source import STANDARD_INPUT
 from archiventory.inventory.folder import LEDGER, read_json, write
 from archiventory.rows import clean, exact_hex
 from archiventory.storage import is_remote, public_uri
@@ -18,7 +19,8 @@ State = Literal["complete", "damaged", "retry"]
 Key = tuple[str, str]
 """What an input is known by: its exact path without a query, and the digest of its URL if that had one."""
 
-ASK_FOR_URL = "its URL had a query or parameters, which an inventory never stores; name the whole URL again"
+_WAS_PIPED = "it came from standard input, so there is nowhere to read it again"
+_ASK_FOR_URL = "its URL had a query or parameters, which an inventory never stores; name the whole URL again"
 _CLEANED_BYTE = re.compile(rb"%([01][0-9A-F]|7F|[89A-F][0-9A-F])")
 
 
@@ -87,10 +89,15 @@ class LedgerEntry(msgspec.Struct, gc=False):
 
     def source(self) -> Source:
         """For reading it again where it was."""
-        return Source(self.name, self.exact_path, self.size, self.modified, ASK_FOR_URL if self.url_digest else "")
+        problem = _WAS_PIPED if self.path == STANDARD_INPUT else _ASK_FOR_URL
+        return Source(self.name, self.exact_path, self.size, self.modified, problem if self.url_digest else "")
 
 
-def key_of(uri: str, salt: str) -> Key:
+def key_of(source: Source, salt: str) -> Key:
+    return (STANDARD_INPUT, source.piped_digest) if source.piped_digest else key_of_uri(source.uri, salt)
+
+
+def key_of_uri(uri: str, salt: str) -> Key:
     if uri.startswith("/"):
         return uri, ""
     path, whole = public_uri(uri), without_login(uri)

@@ -57,7 +57,7 @@ class _Beat(msgspec.Struct):
     machine: str = ""
     process: int = 0
     number: int = 0
-    patience: float = BEAT_SECONDS * _BEATS_OF_PATIENCE
+    patience: float = msgspec.field(default_factory=lambda: BEAT_SECONDS * _BEATS_OF_PATIENCE)
     """If no other beat follows within so many seconds, the scan is dead."""
 
 

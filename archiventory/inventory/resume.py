@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from archiventory.errors import UsageError
 from archiventory.inputs import Source
 from archiventory.inputs.names import settle_names
-from archiventory.inventory.ledger import Key, LedgerEntry, key_of
+from archiventory.inventory.ledger import Key, LedgerEntry, key_of, key_of_uri
 from archiventory.inventory.manifest import Manifest
 from archiventory.inventory.moves import StoredDigests, locate
 from archiventory.storage import StorageError, public_uri, store_for
@@ -95,14 +95,14 @@ def backlog(
     """
     by_key: dict[Key, Source] = {}
     for source in sources:
-        by_key.setdefault(key_of(source.uri, salt), source)
+        by_key.setdefault(key_of(source, salt), source)
     places = [public_uri(entry.exact_path) for entry in ledger]
     locate(ledger, by_key, stored_digests)
     work = Backlog()
     for entry, place in zip(ledger, places, strict=True):
         work.moved += public_uri(entry.exact_path) != place
         if entry.rows_version == 1 and not entry.url_digest:  # Its query goes, if it has one.
-            entry.place_at(key_of(entry.exact_path, salt))
+            entry.place_at(key_of_uri(entry.exact_path, salt))
     kept = _without_stale(ledger, by_key, work)
     work.emptied = _emptied_folders([entry for entry in kept if entry.is_gone])
 

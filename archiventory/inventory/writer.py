@@ -20,7 +20,7 @@ from archiventory.inputs import Source
 from archiventory.inventory import folder as files
 from archiventory.inventory.folder import inside
 from archiventory.inventory.hashes import own_digests
-from archiventory.inventory.ledger import ASK_FOR_URL, LedgerEntry, Part, State, key_of, read_ledger, write_ledger
+from archiventory.inventory.ledger import LedgerEntry, Part, State, key_of, read_ledger, write_ledger
 from archiventory.inventory.lock import locked
 from archiventory.inventory.manifest import FORMAT_VERSION, Manifest, read_manifest, write_manifest
 from archiventory.inventory.parts import PART, PartDraft, check_parts, read_part, scratch_folder, without
@@ -198,7 +198,7 @@ class InventoryWriter:
 
     def _waiting_entry(self, source: Source, earlier: LedgerEntry | None) -> LedgerEntry:
         entry = LedgerEntry(source.name, "", source.size, source.modified, "", 0, "retry", rows_version=FORMAT_VERSION)
-        entry.place_at(earlier.key if earlier and source.problem == ASK_FOR_URL else key_of(source.uri, self._salt))
+        entry.place_at(earlier.key if earlier and source == earlier.source() else key_of(source, self._salt))
         entry.missing = source.missing or bool(earlier and earlier.missing and source.uri == earlier.exact_path)
         return entry
 

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import IO, TYPE_CHECKING, BinaryIO
 
+from isal.isal_zlib import crc32
+
 from archiventory.storage.retries import network_cause, patiently
 from archiventory.storage.store import CHANGED, Interruption, StorageError
 
@@ -34,8 +36,10 @@ class Download:
     size: int | None
     """Of the whole file."""
     version: object
-    """Differs once the file has been replaced."""
+    """Differs once the file has been replaced. None if the server does not say."""
     honours_offsets: bool = True
+    crc: int = 0
+    """Of the bytes so far, where there is no version."""
 
 
 def open_remote(download_from: Callable[[int], Download]) -> BinaryIO:
@@ -51,6 +55,8 @@ class _RemoteFile(io.RawIOBase):
         self._blocks = OrderedDict[int, bytes]()
         self._copy: IO[bytes] | None = None
         self._position = self._jumps = 0
+        self._furthest = 0, 0
+        """Without a version, each download starts at 0, and must reach this position with this CRC."""
         self._first = first = patiently(lambda: download_from(0))
         self._downloads.append(first)
         self._size = first.size
@@ -81,7 +87,8 @@ class _RemoteFile(io.RawIOBase):
         if not self._copy and start not in self._blocks and not self._download_near(start):
             self._jumps += 1
             spent = (self._jumps - _FREE_REQUESTS) * REQUEST_BYTES
-            if not self._first.honours_offsets or self._size is None or spent > self._size:
+            can_jump = self._first.honours_offsets and self._first.version is not None
+            if not can_jump or self._size is None or spent > self._size:
                 self._copy_to_disk()
         if self._copy:
             self._copy.seek(self._position)
@@ -150,6 +157,8 @@ class _RemoteFile(io.RawIOBase):
         """Nothing only at the true end of the file."""
         if self._size is not None and (count := min(count, self._size - download.position)) <= 0:
             return b""
+        if download.version is None and download.position < self._furthest[0]:
+            count = min(count, self._furthest[0] - download.position)
         try:
             data = download.read(count)
         except StorageError:
@@ -161,14 +170,24 @@ class _RemoteFile(io.RawIOBase):
         if not data:
             self._size = download.position
         download.position += len(data)
+        if download.version is None:
+            self._compare(download, data)
         return data
+
+    def _compare(self, download: Download, data: bytes) -> None:
+        download.crc = crc32(data, download.crc)
+        reached = download.position, download.crc
+        if download.position > self._furthest[0]:
+            self._furthest = reached
+        elif (download.position == self._furthest[0] or not data) and reached != self._furthest:
+            raise StorageError(CHANGED)
 
     def _download_near(self, offset: int) -> Download | None:
         near = (download for download in self._downloads if 0 <= offset - download.position <= REQUEST_BYTES)
         return max(near, key=lambda download: download.position, default=None)
 
     def _new_download(self, offset: int) -> Download:
-        download = self._download_from(offset)
+        download = self._download_from(0 if self._first.version is None else offset)
         sizes = {download.size, self._first.size} - {None}
         if download.version != self._first.version or len(sizes) > 1:
             download.close()

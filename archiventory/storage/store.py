@@ -71,6 +71,9 @@ class Store:
         """Rename a file, making folders and replacing the target. False, with nothing moved, if it must be copied."""
         return False
 
+    def make_private_folder(self, uri: str) -> None:
+        """Where a store lets all its users read a new folder, make one that only its owner can."""
+
     def environment(self) -> dict[str, str]:
         """The variables that another machine needs to reach this store as we do. They may hold credentials."""
         return {}

@@ -64,7 +64,14 @@ class WebStore(Store):
             raise StorageError(f"the server answered from byte {start}, not {offset}")
         version = response.headers.get("ETag"), response.headers.get("Last-Modified")
         # The raw bytes: a server may label a .warc.gz as gzip-encoded, and its offsets must stay true.
-        return Download(response.raw.read, response.close, start, size, version, response.status_code == 206)
+        return Download(
+            response.raw.read,
+            response.close,
+            start,
+            size,
+            version if any(version) else None,
+            response.status_code == 206,
+        )
 
     def _get(self, uri: str, wanted: str) -> requests.Response:
         if not hasattr(self._of_thread, "session"):

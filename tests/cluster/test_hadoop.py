@@ -17,6 +17,7 @@ from tests.cluster.collection import make_collection
 from tests.cluster.services.daemons import page
 from tests.command import COMMAND, archiventory, heed_interrupts, scan_rows
 from tests.scan.helpers import ROOT, SAMPLES, make_settings, make_zip, saved_rows
+from tests.scan.stranger import build_wheel, pak_of
 from tests.slow.torch_python import torch_python
 from tests.tools.samples import pdf, photo, stop_sign
 
@@ -114,9 +115,11 @@ def test_an_interrupt_ends_the_job_too(hadoop, tmp_path):
     ) as launcher:
         while launcher.poll() is None and states() != [("RUNNING", "UNDEFINED")]:
             time.sleep(0.2)
+        work_folders = hadoop.client.list("tmp/mrjob", status=True)
         os.killpg(launcher.pid, signal.SIGINT)
         assert launcher.stderr.read().endswith(b"archiventory: interrupted\n")
     assert [final for _, final in states()] == ["KILLED"]
+    assert {status["permission"] for _, status in work_folders} == {"700"}
 
 
 @pytest.mark.timeout(600)
@@ -146,3 +149,16 @@ def test_before_a_big_job_a_trial_finds_what_a_node_lacks(hadoop, tmp_path):
     said = archiventory(*args, env=hadoop.env, status=1).stderr
     assert b"No module named" in said
     assert b"Wave" not in said
+
+
+def test_a_strangers_container_is_packed_from_its_wheel_and_opened(hadoop, tmp_path):
+    pip = (sys.executable, "-m", "pip", "install", "-q", "--target", tmp_path / "site", build_wheel(tmp_path))
+    subprocess.run(pip, check=True)
+    env = hadoop.env | {"PYTHONPATH": str(tmp_path / "site")}
+    archiventory("pack", tmp_path / "env.tgz", env=env)
+    folder = make_zip(tmp_path / "in" / "a.zip", {"game.pak": pak_of({"inner": b"!"})}).parent
+    args = ("--tools", "record,hash", folder, "-o")
+    archiventory(*args, tmp_path / "local", env=env)
+    archiventory(*HADOOP, "--env", tmp_path / "env.tgz", *args, f"file://{tmp_path}/yarn", env=env)
+    assert saved_rows(tmp_path / "yarn") == saved_rows(tmp_path / "local")
+    assert ("a.zip/game.pak/inner", "record", "size", "1") in saved_rows(tmp_path / "yarn")

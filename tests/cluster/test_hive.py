@@ -1,21 +1,27 @@
 """The printed DDL, on real Hive, over an inventory in HDFS."""
 
+import json
 import zipfile
 from collections import Counter
 from pathlib import Path
 
+from archiventory.rows import Row
 from tests.command import archiventory, scan_rows
+from tests.scan.helpers import make_zip
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 AWKWARD = ["a\tb", "a\nb", "a\rb", "a\\b", "end\\", "\\N", "\\n", "\\\t", "café 日本 😀", "'\";${x}", " pad "]
 PLUGIN = """
-from identifiers import Tool
+from identifiers import Property, Tool
 
 class Echo(Tool):
+    properties = {"length": Property("bytes", "integer", repeats=True)}
+
     def examine(self, payload):
         if payload.name.startswith("awkward"):
             yield "text", payload.content.read().decode()
             yield "nothing", ""
+            yield "length", str(payload.content.size)
 """
 
 
@@ -28,8 +34,13 @@ def test_hive_reads_an_inventory_exactly(hive, hdfs, tmp_path):
     (tmp_path / "settings.toml").write_text('[plugins]\necho = "echo:Echo"\n')
     scan = [SAMPLES, tmp_path / "awkward.zip", tmp_path / "cut.warc.gz", "-s", tmp_path / "settings.toml"]
     rows = scan_rows(*scan, "--add", "echo,record,hash", status=3)
+    gone = make_zip(tmp_path / "it's gone.zip", ["x"])
     folder = f"{hdfs.uri}{hdfs.new_folder()}/It's; $x é, 2015"
-    archiventory(*scan, "--add", "echo", "-o", folder, "--gzip", env=hdfs.env, status=3)
+    archiventory(*scan, "--add", "echo", "-o", folder, "--gzip", gone, env=hdfs.env, status=3)
+    gone.unlink()
+    archiventory(*scan, "-o", folder, "--resume", env=hdfs.env, status=3)
+    exported = archiventory("export", folder, "--as", "jsonl", env=hdfs.env).stdout.splitlines()
+    stored = [Row(**json.loads(line)) for line in exported]
 
     ddl = archiventory("export", folder, "--as", "hive", env=hdfs.env).stdout.decode()
     name = "it_s_x_2015"
@@ -37,7 +48,9 @@ def test_hive_reads_an_inventory_exactly(hive, hdfs, tmp_path):
         SELECT 'row', hex(identifier), tool, property, hex(value) FROM {name}_rows;
         SELECT 'format', puid, members, bytes FROM {name}_formats;
         SELECT 'profile', tika_mime, crawl_year, members FROM {name}_profile;
-        SELECT 'member', hex(identifier), hash_sha1 FROM {name}_members;
+        SELECT 'member', hex(identifier), hash_sha1 FROM {name}_members WHERE NOT missing;
+        SELECT 'file', hex(identifier), hash_sha1, missing FROM {name}_files;
+        SELECT 'typed', sum(echo_length[0]) FROM {name}_members WHERE parent = 'awkward.zip';
         SELECT 'trouble', hex(identifier), severity FROM {name}_troubles;""")
 
     def answer(kind):
@@ -47,7 +60,12 @@ def test_hive_reads_an_inventory_exactly(hive, hdfs, tmp_path):
         return {row.identifier: row.value for row in rows if (row.tool, row.property) == (tool, name)}
 
     assert sorted(values("echo", "text").values()) == sorted(AWKWARD)
-    assert answer("row") == sorted((_hex(row.identifier), row.tool, row.property, _hex(row.value)) for row in rows)
+    assert answer("row") == sorted((_hex(row.identifier), row.tool, row.property, _hex(row.value)) for row in stored)
+    assert answer("typed") == [(str(len("".join(AWKWARD).encode())),)]
+    own = [row for row in stored if row.property == "sha1" and "/" not in row.identifier]
+    assert answer("file") == sorted(
+        (_hex(row.identifier), row.value, str(row.identifier == gone.name).lower()) for row in own
+    )
 
     puids, sizes = values("droid", "puid"), values("record", "size")
     assert answer("format") == sorted(

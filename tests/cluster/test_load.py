@@ -5,10 +5,13 @@ from importlib.resources import files
 import pytest
 import requests
 
+from archiventory.database import open_database
 from archiventory.rows import Row
 from tests.command import archiventory
+from tests.scan.helpers import SAMPLES
+from tests.slow.released import release_1
 from tests.views import made
-from tests.views.loading import LONG, check_loading
+from tests.views.loading import LONG, check_loading, check_namesakes
 
 
 @pytest.mark.parametrize("server", ["postgresql", "mariadb"])
@@ -56,6 +59,25 @@ def test_solr(core, tmp_path):
     assert [document["identifier"] for document in search(core, "record_size:7")["response"]["docs"]] == [made.MARKUP]
     assert search(core, "*:*")["response"]["numFound"] == len(first)
     assert b"URL of a core" in archiventory("load", town, core + "-typo", status=1).stderr
+
+
+def test_solr_keeps_two_inventories_of_one_name_apart(core, tmp_path):
+    check_namesakes(core, tmp_path, lambda: [found["collection"] for found in search(core, "*:*")["response"]["docs"]])
+
+
+@pytest.mark.parametrize("server", ["postgresql", "mariadb", "core"])
+def test_what_the_first_release_loaded_is_not_doubled(server, request, tmp_path):
+    url, released = request.getfixturevalue(server), release_1(tmp_path)
+    target = (url,) if server == "core" else (url, "--table", "Old Hall")
+    released("--tools", "record,hash", "-o", tmp_path / "inventory", SAMPLES)
+    released("load", tmp_path / "inventory", *target)
+    assert b"Another" not in archiventory("load", tmp_path / "inventory", *target).stderr
+    if server == "core":
+        assert search(url, "*:*")["response"]["numFound"] == search(url, "inventory:*")["response"]["numFound"] == 74
+        return
+    with open_database(url) as engine, engine.connect() as connection:
+        name = engine.dialect.identifier_preparer.quote("Old Hall")
+        assert connection.exec_driver_sql(f"SELECT count(*), count(inventory) FROM {name}").all() == [(74, 74)]
 
 
 def test_solr_with_diggers_names(core, tmp_path):

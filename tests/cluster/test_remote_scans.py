@@ -3,13 +3,14 @@
 import gzip
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from tests.cluster.services.s3 import ACCESS_KEY, SECRET_KEY
-from tests.command import archiventory, scan_rows
-from tests.scan.helpers import as_printed
+from tests.command import COMMAND, archiventory, scan_rows
+from tests.scan.helpers import as_printed, make_settings, make_zip
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 
@@ -80,3 +81,30 @@ def test_a_gzipped_list_with_a_base_uri_and_a_glob(remote, collection):
     local = scan_rows(collection / names[0], *collection.glob("*/*.warc.gz"), "--tools", "hash")
     assert [row.property for row in rows if row.identifier == "gone[1].zip"] == ["error"]
     assert sorted(row for row in rows if row.identifier != "gone[1].zip") == sorted(local)
+
+
+def test_a_second_scan_is_refused_and_a_killed_one_blocks_none(remote, tmp_path):
+    output, source = f"{remote.folder}-locked", make_zip(tmp_path / "a.zip", ["hang"])
+    args = ("-s", make_settings(tmp_path), "--tools", "trouble", "--resume", "-o", output)
+    with subprocess.Popen([*COMMAND, *args, source], env=remote.env) as first:
+        while (
+            first.poll() is None
+            and subprocess.run([*COMMAND, "describe", output], env=remote.env, capture_output=True).returncode
+        ):
+            pass
+        other = make_zip(tmp_path / "b.zip", ["fine"])
+        try:
+            assert b"another scan is writing" in archiventory(*args, other, env=remote.env, status=1).stderr
+        finally:
+            first.kill()
+    archiventory(*args, other, env=remote.env)
+    assert ("b.zip/fine", "trouble", "fine", "true") in saved_rows(remote, output)
+
+
+def test_hdfs_is_locked_and_resumed_through_its_shell_too(hdfs, tmp_path):
+    output, env = f"hdfs://{hdfs.new_folder()}/inventory", hdfs.env | {"dfs_webhdfs_enabled": "false"}
+    archiventory("--tools", "hash", "-o", output, make_zip(tmp_path / "a.zip", ["x"]), env=env)
+    folder = output.removeprefix("hdfs://")
+    assert not [name for name in hdfs.client.list(folder) if "lock" in name]
+    hdfs.client.rename(f"{folder}/_ledger.jsonl", f"{folder}/_ledger.jsonl._COPYING_")  # as a kill may leave it
+    assert b"unchanged: 1" in archiventory("-o", output, "--resume", tmp_path / "a.zip", env=hdfs.env).stderr

@@ -16,6 +16,9 @@ PLUGINS = {
     "glutton": "Glutton",
     "killer": "KillsMapperOnce",
     "launcher_only": "LauncherOnly",
+    "typed": "Typed",
+    "scribbler": "Scribbler",
+    "script": "Script",
 }
 
 

@@ -6,7 +6,8 @@ import signal
 import time
 from pathlib import Path
 
-from identifiers import MissingRequirement, Tool, ToolOptions
+from archiventory.containers import ContainerFormat, Signature
+from identifiers import MissingRequirement, Property, Tool, ToolOptions
 
 
 class Length(Tool):
@@ -29,20 +30,24 @@ class Process(Tool):
         yield "pid", str(os.getpid())
 
 
+def misbehave(how):
+    if how == "raise":
+        raise ValueError("no good")
+    if how == "hang":
+        time.sleep(600)
+    if how == "segfault":
+        ctypes.string_at(1)
+    if how == "exit":
+        os._exit(7)
+    if how == "kill":
+        os.kill(os.getpid(), signal.SIGKILL)
+    if how == "print":
+        print("not a row")
+
+
 class Trouble(Tool):
     def examine(self, payload):
-        if payload.name == "raise":
-            raise ValueError("no good")
-        if payload.name == "hang":
-            time.sleep(600)
-        if payload.name == "segfault":
-            ctypes.string_at(1)
-        if payload.name == "exit":
-            os._exit(7)
-        if payload.name == "kill":
-            os.kill(os.getpid(), signal.SIGKILL)
-        if payload.name == "print":
-            print("not a row")
+        misbehave(payload.name)
         yield "fine", "true"
 
 
@@ -76,6 +81,52 @@ class KillsMapperOnce(Tool):
 class LauncherOnly(Tool):
     def load(self):
         raise MissingRequirement("libexample is not installed")
+
+
+class Typed(Tool):
+    properties = {
+        "lines": Property("lines", "integer"),
+        "word": Property("each word", repeats=True),
+        "length": Property("of each word", "integer", repeats=True),
+        "when": Property("never given", "date"),
+    }
+
+    def examine(self, payload):
+        yield "lines", str(payload.content.read().count(b"\n"))
+        for word in payload.content.read().decode().split():
+            yield from (("word", word), ("length", str(len(word))))
+
+
+class Scribbler(Tool):
+    """Writes to a file, and then puts its date back."""
+
+    class Options(ToolOptions, frozen=True):
+        path: str = ""
+
+    def examine(self, payload):
+        before = os.stat(self.options.path)
+        with open(self.options.path, "r+b") as file:
+            file.write(b"new")
+        os.utime(self.options.path, ns=(before.st_atime_ns, before.st_mtime_ns))
+        return ()
+
+
+class Script(ContainerFormat):
+    """Each word after the signature is a member, unless it tells the reader to fail there."""
+
+    signatures = (Signature(b"SCRIPT "),)
+
+    class Options(ToolOptions, frozen=True):
+        prefix: str = ""
+
+    def starts(self, container):
+        misbehave(container.name.removeprefix("on sight "))
+        return super().starts(container)
+
+    def members(self, container):
+        for word in container.head.decode().split()[1:]:
+            misbehave(word)
+            yield container.entry(self.options.prefix + word, 1, [b"x"])
 
 
 def shout(rows, out):

@@ -1,5 +1,6 @@
 """The web store, and through it the stream that all remote stores share."""
 
+import contextlib
 import gzip
 import io
 import os
@@ -123,3 +124,13 @@ def test_credentials_are_used_and_never_shown(web, tmp_path):
     assert b"good.zip/index.html" in written
     assert b"HTTP 404" in written
     assert b"hunter2" not in written + run.stdout + run.stderr
+
+
+@pytest.mark.parametrize("is_replaced", [False, True])
+def test_two_versions_are_never_joined_even_if_the_server_names_none(web, is_replaced):
+    web.headers, web.drop_at, old = {}, 3 * BLOCK_BYTES + 5, b"old " * BLOCK_BYTES
+    with store_for(url := web.serve("a", old)).open(url) as stream:
+        web.drop_at = None
+        web.serve("a", b"new " * BLOCK_BYTES if is_replaced else old)
+        with pytest.raises(StorageError, match="changed") if is_replaced else contextlib.nullcontext():
+            assert stream.read() == old

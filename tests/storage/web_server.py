@@ -1,6 +1,7 @@
 """A web server on loopback that can be told to misbehave."""
 
 import contextlib
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
@@ -26,7 +27,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server = self.server
         server.requests.append(self.headers)
-        data = server.files.get(unquote(self.path.partition("?")[0]))
+        data = server.files.get(self.path, server.files.get(unquote(re.split("[?;]", self.path)[0])))
         if server.statuses or data is None:
             return self.send_error(server.statuses.pop() if server.statuses else 404)
         start, end = 0, len(data)
@@ -45,7 +46,8 @@ class _Handler(BaseHTTPRequestHandler):
         end = min(end, start + (server.drop_after or end), server.drop_at or end)
         self.end_headers()
         with contextlib.suppress(ConnectionError):
-            return self.wfile.write(memoryview(data)[start:end])
+            self.wfile.write(memoryview(data)[start:end])
+        return None
 
     def log_message(self, *_):
         pass

@@ -46,3 +46,16 @@ def check_loading(url, folder):
     assert (newer["town", made.MARKUP].size, newer["town", made.MARKUP].puid) == (7, None)
     assert len(load("village", rows)) == 2 * len(first)
     engine.dispose()
+
+
+def check_namesakes(url, folder, loaded):
+    """`loaded` gives the collection of each member in the database."""
+    for donor in ("smith", "jones"):
+        (folder / donor).mkdir()
+        (folder / donor / "README").write_text(donor)
+        archiventory("--tools", "hash", "-o", folder / donor / "inventory", folder / donor / "README")
+    for donor in ("smith", "jones", "jones", "smith"):
+        said = archiventory("load", folder / donor / "inventory", url).stderr
+        assert (b"Another inventory has the name" in said) == (donor == "jones")
+    first, second = sorted(loaded())
+    assert (first, second[:10]) == ("inventory", "inventory-")

@@ -5,9 +5,12 @@ Users keep inventories for years, so every release must open this one. A new for
 
 import hashlib
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+
+import pytest
 
 import archiventory
 from archiventory.rows import parse
@@ -47,3 +50,10 @@ def test_every_view_opens_it(run, tmp_path):
     run("load", STORED, f"sqlite:///{tmp_path}/loaded.db")
     with closing(sqlite3.connect(tmp_path / "loaded.db")) as database:
         assert database.execute("SELECT count(*) FROM members").fetchall() == [(74,)]
+
+
+@pytest.mark.parametrize("keep", [0, 7 * 13, -1])
+def test_a_cut_part_is_refused(run, tmp_path, keep):
+    part = shutil.copytree(STORED, tmp_path / "out") / "part-00001"
+    part.write_bytes(b"".join(part.read_bytes().splitlines(keepends=True)[:keep]))
+    assert "part-00001 is damaged" in run("report", tmp_path / "out", status=1)

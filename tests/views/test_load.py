@@ -4,11 +4,19 @@ import sqlite3
 
 import pytest
 
-from tests.views.loading import check_loading
+from tests.views.loading import check_loading, check_namesakes
 
 
 def test_sqlite(tmp_path):
     check_loading(f"sqlite:///{tmp_path}/loaded.db", tmp_path)
+
+
+def test_two_inventories_of_one_name_keep_their_members(tmp_path):
+    def loaded():
+        with contextlib.closing(sqlite3.connect(tmp_path / "all.db")) as database:
+            return [name for (name,) in database.execute("SELECT collection FROM members")]
+
+    check_namesakes(f"sqlite:///{tmp_path}/all.db", tmp_path, loaded)
 
 
 def test_a_table_of_the_users_own_or_of_a_newer_version_is_left_alone(saved, run, tmp_path):

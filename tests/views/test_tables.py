@@ -10,12 +10,8 @@ import archiventory
 from archiventory.inventory.tables import members, row_files
 from archiventory.rows import Row
 from tests import command
+from tests.command import table
 from tests.views import made
-
-
-def table(path, query):
-    with archiventory.open(path) as inventory:
-        return inventory.sql(query).fetchall()
 
 
 @pytest.mark.parametrize("compress", [False, True])

@@ -1,15 +1,19 @@
 """Gets to the nodes whatever the launcher has and they do not."""
 
+import contextlib
 import os
+import re
 import tarfile
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
-from typing import BinaryIO
 
 from msgspec.structs import replace
 
 from archiventory.errors import UsageError
 from archiventory.inputs import Source
+from archiventory.inputs.source import copy_name
 from archiventory.inventory.folder import inside
 from archiventory.scanning.plan import Plan
 from archiventory.storage import CHANGED, StorageError, is_remote, public_uri, store_for
@@ -57,30 +61,51 @@ def _python_code(folder: Path) -> Iterator[Path]:
     yield from (marker.parent for marker in folder.glob("*/__init__.py"))
 
 
-def ship_inputs(sources: Sequence[Source], folder: str) -> list[Source]:
-    """The sources, with those on this machine replaced by copies in `folder`."""
-    shipped = []
-    for number, source in enumerate(sources):
-        if not (is_remote(source.uri) or source.problem):
-            try:
-                stream = store_for(source.uri).open_unchanging(source.uri)
-            except StorageError as error:
-                source = replace(source, problem=str(error))
-            else:
-                source = _shipped(source, stream, inside(folder, str(number)))
-        shipped.append(source)
-    return shipped
+def ship_inputs(tasks: Sequence[Sequence[Source]], folder: str, plan: Plan) -> list[list[Source]]:
+    """The tasks, with the sources on this machine replaced by copies in `folder`. A set's volumes stay side by side."""
+    endings = "|".join(filter(None, (plan.create_format(name).volume_suffix for name in plan.containers)))
+    volume = re.compile(rf"(.*?)(?:{endings or '(?!)'})", re.IGNORECASE | re.DOTALL)
+
+    def target(path: str) -> str:
+        return inside(folder, "/".join(map(copy_name, os.path.split(path))))
+
+    @cache
+    def sets_in(place: str) -> dict[str, list[str]]:
+        sets = defaultdict(list)
+        with contextlib.suppress(OSError):
+            for match in filter(None, map(volume.fullmatch, os.listdir(place))):
+                sets[match[1]].append(os.path.join(place, match[0]))
+        return sets
+
+    problem_in_copying = cache(lambda path: _copy_input(path, target(path)))
+
+    def shipped(source: Source) -> Source:
+        if is_remote(source.uri) or source.problem:
+            return source
+        place, name = os.path.split(source.uri)
+        for path in sets_in(place)[match[1]] if (match := volume.fullmatch(name)) else ():
+            problem_in_copying(path)
+        if problem := problem_in_copying(source.uri):
+            return replace(source, problem=problem)
+        return replace(source, uri=target(source.uri), is_copy=True)
+
+    return [list(map(shipped, task)) for task in tasks]
 
 
-def _shipped(source: Source, stream: BinaryIO, target: str) -> Source:
+def _copy_input(path: str, target: str) -> str:
+    """Gives what is wrong with the input, if anything. A fault of the target is raised."""
+    try:
+        stream = store_for(path).open_unchanging(path)
+    except StorageError as error:
+        return str(error)
     try:
         with stream:
             store_for(target).put(target, stream)
     except StorageError as error:
         if CHANGED not in str(error):
             raise
-        return replace(source, problem=CHANGED)
-    return replace(source, uri=target)
+        return CHANGED
+    return ""
 
 
 def _copy(source: str, target: str) -> str:

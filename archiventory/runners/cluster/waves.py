@@ -69,6 +69,7 @@ class _Jobs:
         self._plan = msgspec.structs.replace(launch.plan, stop_on_outage=True)
 
     def __enter__(self) -> "_Jobs":
+        store_for(self._folder).make_private_folder(self._folder)  # It gets rows, and copies of local inputs.
         if not self._cluster.runs_here:
             self._plan, options = shipment.ship_extras(self._plan, self._scratch)
             self._options += options
@@ -128,7 +129,7 @@ class _Jobs:
         launch, output = self._launch, inside(folder, "output")
         size = 0 if is_trial else sum(source.size or 0 for task in tasks for source in task)
         if not (self._cluster.runs_here or launch.cluster.shared_files):
-            tasks = [shipment.ship_inputs(task, inside(folder, f"inputs/{n}")) for n, task in enumerate(tasks)]
+            tasks = shipment.ship_inputs(tasks, inside(folder, "inputs"), launch.plan)
         stores = {scheme_of(source.uri): source.uri for task in tasks for source in task if not source.problem}
         stores[scheme_of(folder)] = folder
         environment = {name: value for uri in stores.values() for name, value in store_for(uri).environment().items()}

@@ -101,6 +101,10 @@ class HadoopShell(Store):
             return False
         return True
 
+    def make_private_folder(self, uri: str) -> None:
+        self._change("-mkdir", "-p", _literal(uri))
+        self._change("-chmod", "700", _literal(uri))
+
     def _replace(self, source: str, target: str) -> None:
         try:
             self._change("-mv", _literal(source), _literal(target))

@@ -48,6 +48,9 @@ class HdfsStore(Store):
     def move(self, source: str, target: str) -> bool:
         return self._root(source) == self._root(target) and self._cluster(source).move(source, target)
 
+    def make_private_folder(self, uri: str) -> None:
+        self._cluster(uri).make_private_folder(uri)
+
     def environment(self) -> dict[str, str]:
         # Spark's executors run under YARN's own account.
         return {"HADOOP_USER_NAME": self._site.user}

@@ -84,6 +84,9 @@ class WebHdfs(Store):
             return False
         return True
 
+    def make_private_folder(self, uri: str) -> None:
+        self._call(lambda client: client.makedirs(path_of(uri), permission="700"))
+
     def _children(self, folder: str) -> Iterator[FileInfo]:
         path = path_of(folder)
         for name, status in self._call(lambda client: client.list(path, status=True)):
