@@ -88,3 +88,67 @@ def test_a_body_that_the_server_cut_is_a_warning(block):
 def test_damage_in_a_body_is_an_error():
     assert read(http(gzipped(TEXT)[:-8] + bytes(8), "Content-Encoding: gzip")).errors
     assert read(http(b"2\r\nab\r\n2\r\nlonger than it says\r\n0\r\n\r\n", CHUNKS)).errors
+
+
+def ranged(body, *fields, length=True):
+    return read(http(body, *fields, status="206 Partial Content", length=length))
+
+
+def multipart(file, *ranges):
+    head = b"\r\n--cut\r\nContent-Type: text/plain\r\nContent-Range: bytes %d-%d/%d\r\n\r\n"
+    parts = (head % (first, last, len(file)) + file[first : last + 1] for first, last in ranges)
+    return b"".join(parts) + b"\r\n--cut--\r\n"
+
+
+PARTS = 'Content-Type: multipart/byteranges; boundary="cut"'
+
+
+@pytest.mark.parametrize(
+    ("body", "field", "named"),
+    [
+        (b"abc", "Content-Range: bytes 0-2/9", "bytes 0-2 of 9"),
+        (b"abc", "content-range: bytes=6-8/9", "bytes 6-8 of 9"),
+        (b"abc", "Content-Range: bytes 0-2/*", "bytes 0-2 of an unknown total"),
+        (b"", "Content-Range: bytes 0-2/9", "bytes 0-2 of 9"),
+        (b"abc", "Content-Range: items 0-2/3", "names no range"),
+        (b"abc", "Server: x", "names no range"),
+        (multipart(b"abcdef", (4, 5), (0, 2)), PARTS, "bytes 0-2, 4-5 of 6"),
+        (multipart(b"abcdef", (0, 2), (3, 5))[:-12], PARTS, "bytes 0-2 of 6"),
+    ],
+)
+def test_part_of_a_file_is_marked(body, field, named):
+    outcome = ranged(body, field)
+    assert (outcome.bodies, outcome.facts[0]["truncated"], len(outcome.trouble)) == ([body], "partial", 1)
+    assert named in outcome.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("body", "fields"),
+    [
+        (b"abcdef", ["Content-Range: bytes 0-5/6", "Content-Type: text/plain"]),
+        (multipart(b"abcdef", (3, 5), (0, 3), (1, 2)), [PARTS]),
+        (chunked(multipart(b"abcdef", (0, 5))), [PARTS, CHUNKS]),
+        (multipart(gzipped(b"abcdef"), (0, 9), (10, 25)), [PARTS, "Content-Encoding: gzip"]),
+    ],
+)
+def test_ranges_that_cover_the_file_give_it_whole(body, fields):
+    outcome = ranged(body, *fields, length=False)
+    assert (outcome.bodies, outcome.trouble, outcome.facts[0]["declared_mime"]) == ([b"abcdef"], [], "text/plain")
+    assert "truncated" not in outcome.facts[0]
+
+
+@pytest.mark.parametrize("length", [False, True])
+def test_a_whole_range_with_too_few_bytes_is_a_short_body(length):
+    outcome = ranged(b"abc", "Content-Range: bytes 0-5/6", length=length)
+    assert (outcome.facts[0]["truncated"], len(outcome.warnings)) == ("short body", 1)
+
+
+@pytest.mark.parametrize(("coding", "body"), ENCODED[:6], ids=[coding for coding, _ in ENCODED[:6]])
+def test_a_range_of_an_encoded_body_is_not_damaged(coding, body):
+    for first in (0, *range(500, 520)):
+        part = body[first : first + 9000]
+        outcome = ranged(
+            part, f"Content-Range: bytes {first}-{first + 8999}/{len(body)}", f"Content-Encoding: {coding}"
+        )
+        assert (outcome.facts[0]["truncated"], outcome.errors, len(outcome.warnings)) == ("partial", [], 1)
+        assert outcome.bodies[0] == part if first else TEXT.startswith(outcome.bodies[0])

@@ -19,7 +19,7 @@ class _Crawl(ContainerFormat):
     dialect: Dialect
 
     def prepare(self) -> Mapping[str, str]:
-        return {"reader": "2"}
+        return {"reader": "3"}
 
     def has_damaged_start(self, container: Container) -> bool:
         is_likely = container.promised == self.name or container.unpacked_head[1]

@@ -17,6 +17,9 @@ _KNOWN_SCHEME = rb"(?=(?i:https?|ftp|dns|whois|filedesc):)"
 _ANY_SCHEME = rb"(?!t{0,2}ps?:|n?s:)(?=[a-zA-Z][a-zA-Z0-9+.-]{0,31}:)"
 _START = re.compile(rb"(?:%b|(?<![^\n])%b)%b" % (_KNOWN_SCHEME, _ANY_SCHEME, _LINE))
 _LATER_START = re.compile(rb"(?<![^\n\0])" + _ANY_SCHEME + _LINE)
+_INNER_START = re.compile(
+    rb"\n[a-zA-Z][a-zA-Z0-9+.-]{0,31}+:[^\n]{1,16384} \d{8,17} (?=[^\n]{0,4096}+\n)[^\n]*\d {0,8}\r?\n"
+)
 _CUT_START = re.compile(rb"(?:ht{0,2}|https?|%b[^\n\0]{1,16384})\Z" % _KNOWN_SCHEME)
 
 
@@ -34,4 +37,4 @@ def _read_header(cursor: Cursor, container: Container) -> Header:
     return Header("warcinfo" if url.startswith(b"filedesc:") else "response", int(length), url, date, content_type)
 
 
-ARC = Dialect(_START, _LATER_START, _CUT_START, b"\n", _read_header)
+ARC = Dialect(_START, _LATER_START, _INNER_START, _CUT_START, b"\n", _read_header)

@@ -4,15 +4,14 @@ import re
 from collections.abc import Callable, Iterator
 
 from archiventory.containers.container import Container
-from archiventory.containers.formats.warc.http import Response
+from archiventory.containers.formats.warc.http import CHUNK_LINE, CHUNK_LINE_BYTES, Response
+from archiventory.containers.formats.warc.ranges import Ranges
 from archiventory.containers.streams.frames import GZIP, ZSTD
 from identifiers import Content
 from identifiers.binary import decoders
 from identifiers.binary.readable import Cut, Damage, chunks_of
 from identifiers.binary.unpacking import Unpacking
 
-_CHUNK_LINE = re.compile(rb"(?:\r?\n){0,2}([0-9a-fA-F]{1,16})[ \t]*(?:;[^\n]*)?\r?\n")
-_CHUNK_LINE_BYTES = 1024
 _AFTER_LAST_CHUNK = re.compile(rb"[\r\n]*\Z|[\w-]+:")
 _CODING = re.compile(r"[^\s,;\"']+")
 _NO_CODING = frozenset(("identity", "none", "binary", "8bit", "7bit", "utf-8", "utf8", "chunked"))
@@ -28,7 +27,12 @@ class Body:
         """The content encodings that were."""
         self.troubles: list[tuple[str, str]] = []
         self.truncated = ""
+        self.content_type = b""
+        """That of the parts, where the payload was joined from them."""
+        self._starts_file = True
         if not content.size:  # as after HEAD, or with status 304
+            if response.status == "206":
+                self._take_ranges(response)
             return
         length, transfer = response.length, response.transfer_encoding.lower()
         if length is not None and 0 < (over := content.size - length) <= 2 and content.read(0, over) == b"\r\n"[-over:]:
@@ -36,13 +40,30 @@ class Body:
             self._warn("a line break too many comes before the HTTP body")
         if b"chunked" in transfer:
             self._join_chunks()
+        if response.status == "206":
+            self._take_ranges(response)
         codings = _CODING.findall((response.content_encoding.lower() + b"," + transfer).decode("latin-1"))
         for coding in codings[: -_MOST_CODINGS - 1 : -1]:
-            if coding not in _NO_CODING and not self._decode(coding):
+            if coding not in _NO_CODING and not self._decode(coding) and self._starts_file:
                 self._warn(f"the HTTP header claims {coding} encoding, but the body is not read as that")
         if length is not None and content.size < length and not codings and not is_truncated:
-            self.truncated = "short body"
-            self._warn(f"the HTTP body has {content.size} of the {length} bytes that its header claims")
+            self._note_short(content.size, length)
+
+    def _note_short(self, size: int, length: int) -> None:
+        self.truncated = self.truncated or "short body"
+        self._warn(f"the HTTP body has {size} of the {length} bytes that its header claims")
+
+    def _take_ranges(self, response: Response) -> None:
+        ranges, size = Ranges(response, self.content), self.content.size
+        if not ranges.is_whole:
+            self.truncated, self._is_truncated, self._starts_file = "partial", True, ranges.starts_file
+            self._warn(str(ranges))
+        elif ranges.is_multipart:
+            self.content, self.content_type = self._container.collect(ranges.joined())[0], ranges.content_type
+        elif ranges.total and 0 < size < ranges.total:
+            is_noted_elsewhere = self._is_truncated or response.content_encoding or size < (response.length or 0)
+            if not is_noted_elsewhere:
+                self._note_short(size, ranges.total)
 
     def _warn(self, cause: str) -> None:
         self.troubles.append(("warning", cause))
@@ -75,6 +96,8 @@ class Body:
             return False
         streams = _Streams(new_decoder, source)
         content, damage = self._container.collect(streams)
+        if damage and not self._starts_file:  # Only a server that encodes each range by itself gives a stream here.
+            return False
         if not is_certain:
             # Without a signature, plain bytes can pass for the start of a stream.
             plausible = isinstance(damage, Cut) and (self._is_truncated or content.size > 2 * source.size)
@@ -126,12 +149,12 @@ class _Chunked:
 
     def __iter__(self) -> Iterator[bytes]:
         source, at = self._source, 0
-        while line := _CHUNK_LINE.match(source.read(at, _CHUNK_LINE_BYTES)):
+        while line := CHUNK_LINE.match(source.read(at, CHUNK_LINE_BYTES)):
             start, size = at + line.end(), int(line[1], 16)
-            if not size and (at or _AFTER_LAST_CHUNK.match(source.read(start, _CHUNK_LINE_BYTES))):
+            if not size and (at or _AFTER_LAST_CHUNK.match(source.read(start, CHUNK_LINE_BYTES))):
                 return
             if not at:  # text seldom has one line that ends in CRLF and others that do not
-                following = source.read(start, _CHUNK_LINE_BYTES)
+                following = source.read(start, CHUNK_LINE_BYTES)
                 self.first_line_is_exact = line[0].endswith(b"\r\n") and b"\r\n" not in following
             at = start + size
             yield from chunks_of(source, start, at)

@@ -91,18 +91,20 @@ class Capture(msgspec.Struct, gc=False):
     def _is_damaged(self) -> bool:
         return self.facts.get("truncated") in ("cut", "damaged")
 
+    def _declare(self, content_type: bytes) -> None:
+        declared, _, parameters = content_type.partition(b";")
+        declared = declared.strip().lower()
+        if declared and (self.response or declared != b"application/http"):
+            self.facts["declared_mime"] = text(declared)
+            if parameters:
+                self.facts["content_type"] = text(content_type)
+
     def _payload(self, container: Container) -> Content:
         header, response, content, facts = self.header, self.response, self.body, self.facts
         assert content is not None
         if header.truncated:
             facts.setdefault("truncated", text(header.truncated) or "unspecified")
-        content_type = (response or header).content_type
-        declared, _, parameters = content_type.partition(b";")
-        declared = declared.strip().lower()
-        if declared and (response or declared != b"application/http"):
-            facts["declared_mime"] = text(declared)
-            if parameters:
-                facts["content_type"] = text(content_type)
+        self._declare((response or header).content_type)
         if response is None:
             if content.size and _has_http(header) and "truncated" not in facts:
                 self.notes.append(warning(self.where, "the response has no HTTP status line, so all of it is payload"))
@@ -111,9 +113,13 @@ class Capture(msgspec.Struct, gc=False):
             self.notes.append(warning(self.where, "the HTTP header has no end, so the payload is empty"))
         if response.status:
             facts["status"] = response.status
-        if not response.content_encoding and not response.transfer_encoding and response.length in (content.size, None):
+        is_wrapped = response.content_encoding or response.transfer_encoding or response.status == "206"
+        if not is_wrapped and response.length in (content.size, None):
             return content
         body = Body(response, content, container, "truncated" in facts)
+        if body.content_type:
+            facts.pop("content_type", None)
+            self._declare(body.content_type)
         if body.removed:
             facts["encoding"] = ", ".join(body.removed)
         if body.truncated:

@@ -34,6 +34,8 @@ class Dialect(NamedTuple):
     """Matches where a record starts."""
     later_start: re.Pattern[bytes]
     """Finds a record among other bytes."""
+    inner_start: re.Pattern[bytes]
+    """Tells quickly whether a record may start after a line break."""
     cut_start: re.Pattern[bytes]
     """Matches the first line of a record, where the bytes end inside it."""
     trailer: bytes

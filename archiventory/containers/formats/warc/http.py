@@ -11,6 +11,8 @@ from archiventory.containers.streams.cursor import Cursor
 _STATUS_LINE = re.compile(rb"[\r\n \t]{0,8}(?:(?i:HTTP)(?:/[\d.]{1,5}|(?= \d{3}\b))|ICY(?= \d{3}))[ \t]*(\d{3})?")
 _STATUS_BYTES = 64
 _MOST_INTERIM = 8
+CHUNK_LINE = re.compile(rb"(?:\r?\n){0,2}([0-9a-fA-F]{1,16})[ \t]*(?:;[^\n]*)?\r?\n")
+CHUNK_LINE_BYTES = 1024
 _FIELDS = fields_pattern("Content-Type", "Content-Length", "Content-Encoding", "Transfer-Encoding")
 # These may come on several lines, which count as one list.
 _LISTS = [re.compile(rb"(?i)\n%b-Encoding[ \t]*:(.*(?:\n[ \t].*)*)" % name) for name in (b"Content", b"Transfer")]

@@ -10,6 +10,7 @@ from identifiers.binary.readable import Cut, Damage
 _VERSION = rb"WARC/\d{1,2}\.\d{1,2}[ \t]{0,8}\r?\n"
 _START = re.compile(_VERSION)
 _LATER_START = re.compile(_VERSION + rb"(?i:WARC-|Content-)")
+_INNER_START = re.compile(rb"\n" + _LATER_START.pattern)
 _CUT_START = re.compile(rb"(?:W|WA|WAR|WARC(?:/[\d.]{0,5}\r?)?)\Z")
 _FIELDS = fields_pattern(
     *("WARC-Type", "Content-Length", "WARC-Target-URI", "WARC-Date", "Content-Type", "WARC-Block-Digest"),
@@ -43,4 +44,4 @@ def _last_start(buffer: bytes, at: int, end: int) -> int:
     return max((match.start() for match in _LATER_START.finditer(buffer, at, last_type)), default=at)
 
 
-WARC = Dialect(_START, _LATER_START, _CUT_START, b"\r\n\r\n", _read_header)
+WARC = Dialect(_START, _LATER_START, _INNER_START, _CUT_START, b"\r\n\r\n", _read_header)
