@@ -114,3 +114,43 @@ def test_a_file_that_starts_in_another_volume_is_not_taken_for_whole():
 def test_a_hard_link_with_a_size_may_or_may_not_have_the_bytes(data):
     outcome = Outcome("a.tar", entry_of(tarfile.LNKTYPE, 3, data) + tar_of({"next": b"x"}))
     assert (outcome.bodies, outcome.errors) == ([data, b"x"] if data else [b"x"], [])
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        *(entry("a", b"1000003\0user::rw-", type=bytes([kind])) for kind in b"AEIDNVg"),
+        entry("a", type=b"I", size=5000),
+        entry("d/", size=4096),
+        entry("d/", type=b"\0"),
+        entry("d", type=tarfile.DIRTYPE, size=4096),
+        entry("s", type=tarfile.SYMTYPE, size=9),
+        *(with_checksum(entry("d")[:100] + mode + entry("d")[107:]) for mode in (b"0040755", b"0120777", b"0140755")),
+    ],
+    ids=lambda other: repr(other[156:157]),
+)
+def test_what_is_no_file_gets_no_row(other):
+    outcome = Outcome("t", other + entry("a", b"x") + other + bytes(1024))
+    assert (outcome.identifiers, outcome.bodies, outcome.trouble) == (["t/a"], [b"x"], [])
+
+
+@pytest.mark.parametrize("format", [tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
+def test_a_long_name_reaches_its_file_across_an_acl(format):
+    long = entry("n" * 200, b"x", format)
+    data = long[:1024] + entry("n", b"1000003\0user::rw-", type=b"A") + long[1024:] + bytes(1024)
+    assert Outcome("t", data).files == {"n" * 200: b"x"}
+
+
+@pytest.mark.parametrize(
+    ("format", "mtime", "date"),
+    [
+        (tarfile.GNU_FORMAT, -1, "1969-12-31T23:59:59Z"),
+        (tarfile.GNU_FORMAT, -2208988800, "1900-01-01T00:00:00Z"),
+        (tarfile.PAX_FORMAT, -86400, "1969-12-31T00:00:00Z"),
+        (tarfile.PAX_FORMAT, -86400.0, "1969-12-31T00:00:00Z"),
+        (tarfile.PAX_FORMAT, -0.25, "1969-12-31T23:59:59Z"),
+        (tarfile.GNU_FORMAT, -(2**80), None),
+    ],
+)
+def test_dates_before_1970(format, mtime, date):
+    assert Outcome("t", entry("a", b"x", format, mtime=mtime) + bytes(1024)).facts[0].get("date") == date

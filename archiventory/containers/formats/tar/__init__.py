@@ -18,7 +18,7 @@ class Tar(ContainerFormat):
     priority = 2  # It starts with a name, which can look like any signature. Its checksum is better evidence.
 
     def prepare(self) -> Mapping[str, str]:
-        return {"reader": "2"}
+        return {"reader": "3"}
 
     def starts(self, container: Container) -> bool:
         if is_header(container.head):

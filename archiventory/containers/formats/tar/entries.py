@@ -1,11 +1,12 @@
 """The members of a tar file."""
 
 import re
+import stat
 from collections.abc import Iterator
 
 from archiventory.containers.container import Container
 from archiventory.containers.formats.tar.blocks import BLOCK, LATER_HEADER, SIGNATURE_OFFSET, is_header
-from archiventory.containers.formats.tar.fields import filled_out, number, pax_fields, sparse_map
+from archiventory.containers.formats.tar.fields import filled_out, number, pax_fields, seconds, sparse_map
 from archiventory.containers.member import Member, error, utc_date, warning
 from archiventory.containers.streams.cursor import Cursor
 from identifiers.binary.readable import Cut, Damage
@@ -13,8 +14,12 @@ from identifiers.binary.readable import Cut, Damage
 _RECORD_BYTES = 20 * BLOCK
 _NOT_ZERO = re.compile(rb"[^\0]")
 _EXTENSIONS = {b"x": None, b"X": None, b"L": b"path", b"K": b"linkpath"}
+# Solaris's ACL and pax's global header. They can come between an entry and its extended header.
+_PASSED_OVER = b"Ag"
 _WITHOUT_DATA = b"123456"
-_NO_FILES = b"23456DVNg"
+# Besides links, devices and folders: GNU's folder listing, label and renames; Solaris's attributes; star's bare inode.
+_NO_FILES = b"23456DVNEI" + _PASSED_OVER
+_SPECIAL_MODES = (stat.S_IFDIR, stat.S_IFLNK, stat.S_IFCHR, stat.S_IFBLK, stat.S_IFIFO, stat.S_IFSOCK)
 
 
 def read_tar(container: Container, cursor: Cursor) -> Iterator[Member]:
@@ -72,8 +77,10 @@ def _read_entry(container: Container, cursor: Cursor, start: int) -> Member | No
     header, fields = _read_headers(container, cursor)
     kind, name = header[156:157], _name(header, fields)
     size = 0 if kind in _WITHOUT_DATA else number(fields.get(b"size", header[124:136]), b"size" in fields)
-    if kind == b"1" and header.startswith(b"ustar\0", SIGNATURE_OFFSET) and _has_link_data(header, cursor):
+    if kind == b"1" and header.startswith(b"ustar\0", SIGNATURE_OFFSET) and _has_data(header, cursor):
         kind, size = b"0", number(header[124:136])
+    elif (kind == b"I" or (kind in b"0\0" and name.endswith("/"))) and size and not _has_data(header, cursor):
+        size = 0
     facts = {}
     if date := _date(header, fields):
         facts["date"] = date
@@ -85,7 +92,7 @@ def _read_entry(container: Container, cursor: Cursor, start: int) -> Member | No
     if kind == b"1":
         target = (fields.get(b"linkpath") or header[157:257]).partition(b"\0")[0].decode(errors="surrogateescape")
         member = Member(name, notes=(warning(where, f"the entry is a hard link to {target}"),))
-    elif kind not in _NO_FILES and (size or not name.endswith("/")):
+    elif kind not in _NO_FILES and (size or not (name.endswith("/") or _is_special(header))):
         chunks = filled_out(sparse, cursor, end) if sparse else _data(cursor, end)
         member = container.entry(name, sparse.size if sparse else size, chunks, facts, where)
         if kind == b"M":
@@ -95,8 +102,16 @@ def _read_entry(container: Container, cursor: Cursor, start: int) -> Member | No
     return member
 
 
-def _has_link_data(header: bytes, cursor: Cursor) -> bool:
-    """pax lets a hard link bring its bytes, but old writers give a size without them."""
+def _is_special(header: bytes) -> bool:
+    """Writers that have no type for a folder, a socket or the like still give its whole mode."""
+    try:
+        return number(header[100:108]) & 0o170000 in _SPECIAL_MODES
+    except Damage:
+        return False
+
+
+def _has_data(header: bytes, cursor: Cursor) -> bool:
+    """pax lets a hard link bring its bytes, but some writers give a link or a folder a size without them."""
     following = cursor.peek(BLOCK)
     return bool(header[124:136].strip(b"0 \0") and following.strip(b"\0")) and not is_header(following)
 
@@ -105,15 +120,15 @@ def _read_headers(container: Container, cursor: Cursor) -> tuple[bytes, dict[byt
     """An entry's own header, and the fields that the headers before it give."""
     fields: dict[bytes, bytes] = {}
     room = container.limits.header_bytes
-    while (kind := (header := cursor.read(BLOCK))[156:157]) in _EXTENSIONS:
+    while (kind := (header := cursor.read(BLOCK))[156:157]) in _EXTENSIONS or (fields and kind in _PASSED_OVER):
         size = number(header[124:136])
         if (room := room - size) < 0:
             cursor.skip(size + -size % BLOCK)
             raise container.header_too_big()
         data = cursor.read(size + -size % BLOCK)[:size]
-        if key := _EXTENSIONS[kind]:
+        if key := _EXTENSIONS.get(kind):
             fields[key] = data
-        else:
+        elif kind in _EXTENSIONS:
             fields |= pax_fields(data)
         if not is_header(cursor.peek(BLOCK)):
             raise Damage("an extended header has no entry")
@@ -131,7 +146,7 @@ def _name(header: bytes, fields: dict[bytes, bytes]) -> str:
 
 def _date(header: bytes, fields: dict[bytes, bytes]) -> str:
     try:
-        return utc_date(number(fields.get(b"mtime", header[136:148]), b"mtime" in fields))
+        return utc_date(seconds(fields.get(b"mtime", header[136:148]), b"mtime" in fields))
     except Damage:
         return ""
 

@@ -25,6 +25,15 @@ def number(field: bytes, is_decimal: bool = False) -> int:
     return int(match[1] or b"0", 10 if is_decimal else 8)
 
 
+def seconds(field: bytes, is_decimal: bool) -> int:
+    """A time, which unlike any other number may be negative. A fraction is rounded down."""
+    if field.startswith(b"\xff") and not is_decimal:
+        return int.from_bytes(field, signed=True)
+    if not field.lstrip().startswith(b"-"):
+        return number(field, is_decimal)
+    return -number(field.lstrip()[1:], is_decimal) - bool(field.partition(b".")[2].strip(b"0"))
+
+
 def pax_fields(data: bytes) -> dict[bytes, bytes]:
     fields, regions, at = {}, [], 0
     while (record := _PAX_RECORD.match(data, at)) and (at := at + int(record[1])) > record.end():
