@@ -23,6 +23,25 @@ _CONFIRMATIONS = {"Bmp": rb"(BA.{12})?.{15}\0\0\0", "Eps": rb"\xc5|.*EPSF", "Mp3
 # For the original, then the digitized picture: the tags of the time, its fraction of a second, and its zone.
 _TIME_TAGS = ((0x9003, 0x9291, 0x9011), (0x9004, 0x9292, 0x9012))
 _TIME = re.compile(r"(\d{4})\D(\d\d)\D(\d\d)\D(\d\d)\D(\d\d)\D(\d\d)", re.ASCII)
+DIRECTORY_NAMES = (
+    *("AVI", "Adobe JPEG", "Apple Makernote", "Apple Run Time", "BMP Header", "CR3", "Canon Makernote"),
+    *("Casio Makernote", "DJI Makernote", "Ducky", "EPS", "Error", "Exif IFD0", "Exif Image", "Exif SubIFD"),
+    *("Exif Thumbnail", "File", "File Type", "Fujifilm Makernote", "GIF Animation", "GIF Comment", "GIF Control"),
+    *("GIF Header", "GIF Image", "GPS", "GeoTIFF", "HEIF", "Huffman", "ICC Profile", "ICO", "IPTC", "Interoperability"),
+    *("JFIF", "JFXX", "JPEG", "JpegComment", "Kodak Makernote", "Kyocera/Contax Makernote", "Leica Makernote", "MP3"),
+    *("MP4", "MP4 Hint", "MP4 Metadata", "MP4 Sound", "MP4 Text", "MP4 Video", "Nikon Makernote"),
+    *("Nikon PictureControl 1", "Nikon PictureControl 2", "Olympus Camera Settings", "Olympus Equipment"),
+    *("Olympus Focus Info", "Olympus Image Processing", "Olympus Makernote", "Olympus Raw Development"),
+    *("Olympus Raw Development 2", "Olympus Raw Info", "PCX", "PNG Chromaticities", "PNG-IHDR", "PNG-PLTE", "PNG-bKGD"),
+    *("PNG-cHRM", "PNG-eXIf", "PNG-gAMA", "PNG-iCCP", "PNG-iTXt", "PNG-pHYs", "PNG-sBIT", "PNG-sRGB", "PNG-tEXt"),
+    *("PNG-tIME", "PNG-tRNS", "PNG-zTXt", "PSD Header", "Panasonic Makernote", "PanasonicRaw DistortionInfo"),
+    *("PanasonicRaw Exif IFD0", "PanasonicRaw WbInfo", "PanasonicRaw WbInfo2", "Pentax Makernote", "Photoshop"),
+    *("PrintIM", "QuickTime", "QuickTime Metadata", "QuickTime Music", "QuickTime Sound", "QuickTime Subtitle"),
+    *("QuickTime Text", "QuickTime Timecode", "QuickTime Video", "Reconyx HyperFire 2 Makernote"),
+    *("Reconyx HyperFire Makernote", "Reconyx UltraFire Makernote", "Ricoh Makernote", "Samsung Makernote"),
+    *("Sanyo Makernote", "Sigma Makernote", "Sony 9050B", "Sony Makernote", "UUID", "WAV", "WebP", "XMP"),
+)
+"""All that the pinned library can give. `python -m tests.tools.exif_directories` lists them."""
 
 
 class Directory:

@@ -1,7 +1,7 @@
 from collections.abc import Iterable, Mapping
 
 from identifiers import Finding, Payload, Property, Tool, ToolOptions
-from identifiers.images.metadata import Directory, MetadataExtractor
+from identifiers.images.metadata import DIRECTORY_NAMES, Directory, MetadataExtractor
 from identifiers.java import jars, jvm
 from identifiers.tool import ANY_OTHER
 
@@ -20,6 +20,17 @@ class Exif(Tool):
 
     class Options(ToolOptions, frozen=True):
         directories: tuple[str, ...] = ()
+
+        def __post_init__(self) -> None:
+            if not self.directories:
+                return
+            import difflib
+
+            known = {_plain(name): name for name in DIRECTORY_NAMES}
+            for name in self.directories:
+                if _plain(name) not in known:
+                    (nearest,) = difflib.get_close_matches(_plain(name), known, n=1, cutoff=0)
+                    raise ValueError(f"there is no directory {name!r}; did you mean {known[nearest]!r}?")
 
     def schema(self) -> Mapping[str, Property]:
         return {name.replace("Directory.Tag", ANY_OTHER): declared for name, declared in super().schema().items()}

@@ -1,7 +1,13 @@
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 from PIL import Image
 
+from identifiers import registry
 from identifiers.binary.content import MEMORY_BYTES
+from identifiers.images.metadata import DIRECTORY_NAMES
 from tests.command import archiventory
 from tests.tools.samples import encoded, pdf, photo
 from tests.tools.scanned import scanned
@@ -97,3 +103,19 @@ def test_identify_groups_the_chosen_directories(tmp_path):
         "Model Pinhole 3",
         "Orientation Top, left side (Horizontal / normal)",
     ]
+
+
+def with_directories(*names):
+    return registry.create("exif", "identifiers.tools.exif:Exif", {"directories": names})
+
+
+def test_the_directories_accepted_are_those_of_the_library():
+    command = [sys.executable, "-m", "tests.tools.exif_directories"]
+    names = subprocess.check_output(command, cwd=Path(__file__).parents[2], text=True).splitlines()
+    assert with_directories(*names).options.directories == DIRECTORY_NAMES
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("Exif IFDO", "Exif IFD0"), ("gsp", "GPS"), ("PNG-IHRD", "PNG-IHDR")])
+def test_a_misspelt_directory_is_refused(typed, meant):
+    with pytest.raises(registry.PluginChoiceError, match=f"no directory '{typed}'; did you mean '{meant}'"):
+        with_directories("JPEG", typed)
