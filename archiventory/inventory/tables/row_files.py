@@ -70,6 +70,7 @@ class RowFiles:
         self._shown[copy] = self._shown[path]
         with self._opened(path) as file:
             resaved.write_standard(file, copy, self._shown[path])
+        resaved.restore_values(copy, self._shown[path])
         return copy
 
     @contextlib.contextmanager
