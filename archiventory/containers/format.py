@@ -33,7 +33,9 @@ class ContainerFormat:
     types: ClassVar[Sequence[str]] = ()
     """The MIME types that tools give it."""
     only_holds: ClassVar[bool] = False
-    """An input of this format is no member itself. Every input is shown to such a format, whatever its signatures."""
+    """An input of this format is no member itself."""
+    rare_start: ClassVar[bytes] = b""
+    """A pattern for the first bytes of a file that lacks the signatures. It is tried on inputs, and not on members."""
     may_be_compressed: ClassVar[bool] = False
     """Whether it is also found inside gzip, bzip2, xz or zstd. Its reader then unpacks `container.compression`."""
     can_seek: ClassVar[bool] = False

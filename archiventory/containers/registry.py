@@ -76,6 +76,8 @@ class Formats:
             for (magic, offset), names in self._by_signature.items()
             if not offset and any(self._named[name].only_holds for name in names)
         )
+        rare_starts = b"|".join(format.rare_start for format in self._formats if format.rare_start)
+        self._rare_start = re.compile(rare_starts or b"(?!)", re.DOTALL)
         self._endings = [ending for format in self._formats for ending in format.endings]
 
     def promised_by(self, name: str) -> str:
@@ -84,6 +86,10 @@ class Formats:
 
     def only_holds(self, name: str) -> bool:
         return name in self._named and self._named[name].only_holds
+
+    def is_plain_input(self, content: Content, name: str) -> bool:
+        """Whether no format need see this small file."""
+        return not (self.may_start(content, name) or self.may_end(content) or self._rare_start.match(content.read()))
 
     def may_start(self, content: Content, name: str) -> bool:
         """The quick test, which nearly every member fails."""
@@ -107,7 +113,7 @@ class Formats:
         """The format to open the file with. Its name counts only where its bytes say nothing."""
         container.promised = self.promised_by(container.name)
         likely = self._likely(container.source) | ({container.promised} - {""})
-        if not (likely or is_input):
+        if not (likely or (is_input and self._rare_start.match(container.head))):
             return None
         asked = [format for format in self._formats if format.name in likely or format.only_holds]
         found = next((format for format in asked if format.starts(container)), None) or _despite_damage(

@@ -62,6 +62,9 @@ class Staging(Action[list[Find]]):
     def load(self, board: StepBoard) -> None:
         self._board, self._type_finder = board, TypeFinder(self.plan, self._wanted)
 
+    def takes_all(self, source: Source) -> bool:
+        return not isinstance(source, PickedSource)
+
     def choose(self, source: Source, read_from: Callable[[int], Reading]) -> Iterable[Member]:
         return pick(source, read_from) if isinstance(source, PickedSource) else read_from(0)
 

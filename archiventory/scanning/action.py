@@ -44,6 +44,10 @@ class Action(Generic[Output]):
         """Do the costly set-up. `run` must enter on the board each call that might hang or crash."""
         raise NotImplementedError
 
+    def takes_all(self, source: Source) -> bool:
+        """If so, `choose` may be passed over."""
+        return True
+
     def choose(self, source: Source, read_from: Callable[[int], Reading]) -> Iterable[Member]:
         """The members to act on. `read_from` starts a reading at an offset."""
         return read_from(0)

@@ -16,9 +16,11 @@ from archiventory.scanning.results import End
 from archiventory.scanning.steps import READING, Failures, ReaderWatch, Step, StepBoard
 from archiventory.scanning.tasks import Place, Read
 from archiventory.storage import NotFound, Outage, StorageError, store_for
+from identifiers import Content, Payload
 
 BATCH_BYTES = 2 << 20
 BATCH_MEMBERS = 512
+SMALL_FILE_BYTES = 1 << 20
 # Long enough to dwarf the cost of a message, short enough to keep rows flowing and cores evenly busy.
 EXAMINING_SECONDS = 0.05
 READING_SECONDS = 0.5
@@ -68,14 +70,12 @@ class _Opened:
         self._watch.wait(True)
         self._stream = store_for(source.uri).open_unchanging(source.uri)
         members = iter(action.choose(source, self._read_from))
-        return (
-            self._dated(members, source.modified) if action.plan.is_saved and source.modified is not None else members
-        )
+        return self._dated(members) if action.plan.is_saved else members
 
-    def _dated(self, members: Iterator[Member], modified: float) -> Iterator[Member]:
+    def _dated(self, members: Iterator[Member]) -> Iterator[Member]:
         for member in members:
-            if not member.parent and member.payload and (date := utc_date(math.floor(modified))):
-                member.payload.facts = {"date": date}
+            if not member.parent and member.payload:
+                member.payload.facts = _own_facts(self._source)
             yield member
 
     def _read_from(self, start: int) -> Reading:
@@ -120,6 +120,7 @@ class BatchReader:
         self.action, self.plan, self.board = action, action.plan, board
         self.formats = Formats(map(self.plan.create_format, self.plan.containers))
         self.options = self.plan.read_options(action.record_types)
+        self._small_bytes = min(SMALL_FILE_BYTES, self.options.limits.member_bytes)
         self._members_per_batch = 8
 
     def adapt(self, batch: Batch, seconds: float) -> None:
@@ -132,20 +133,44 @@ class BatchReader:
         count, size, due = 0, 0, time.monotonic() + READING_SECONDS
         for number in range(order.start.source, len(order.sources)):
             source = order.sources[number]
-            opened = _Opened(source, number, order.failures, self)
             done = order.start.member if number == order.start.source else 0
             batch.append(piece := Piece(number, source.name, done))
-            for member in opened.members(done):
+            plain = None if done or order.failures else self._plain_file(source)
+            opened = None if plain else _Opened(source, number, order.failures, self)
+            for member in opened.members(done) if opened else filter(None, (plain,)):
                 piece.members.append(member)
                 count += 1
                 size += member.payload.content.size if member.payload else 0
                 if count >= self._members_per_batch or size >= BATCH_BYTES or time.monotonic() > due:
-                    piece.position = opened.position
+                    piece.position = opened.position if opened else 0
                     yield batch
                     batch = [piece := Piece(number, source.name, piece.first + len(piece.members))]
                     count, size, due = 0, 0, time.monotonic() + READING_SECONDS
-            piece.end = opened.close()
+            piece.end = opened.close() if opened else End("file")
         yield batch
+
+    def _plain_file(self, source: Source) -> Member | None:
+        """Most loose files are small and no container. Setting up a reading would take longer than examining them."""
+        if (
+            source.size is None
+            or source.size > self._small_bytes
+            or source.problem
+            or not self.action.takes_all(source)
+        ):
+            return None
+        self.board.leave()
+        if (data := store_for(source.uri).read_unchanging(source.uri, source.size)) is None:
+            return None
+        content, name = Content(data), source.name.rpartition("/")[2]
+        if not self.formats.is_plain_input(content, name):
+            return None
+        facts = _own_facts(source) if self.plan.is_saved else {}
+        return Member(name, Payload(content, name, False, facts), identifier=source.name)
+
+
+def _own_facts(source: Source) -> dict[str, str]:
+    date = "" if source.modified is None else utc_date(math.floor(source.modified))
+    return {"date": date} if date else {}
 
 
 def reached_by(batch: Batch) -> Place:

@@ -55,6 +55,9 @@ class Stack(Action[bytes]):
         self.record_types = frozenset[str]().union(*(tool.record_types for tool in self._tools.values()))
         self.digests = {name for tool in self._tools.values() for name in tool.digests()}
 
+    def takes_all(self, source: Source) -> bool:
+        return not source.lacks_only_own_rows
+
     def choose(self, source: Source, read_from: Callable[[int], Reading]) -> Iterable[Member]:
         return read_from(0).itself() if source.lacks_only_own_rows else read_from(0)
 
@@ -156,7 +159,7 @@ def _count(tally: Tally, member: Member, found: _Answers) -> None:
         tally.bytes += member.payload.content.size
         mime = EMPTY_TYPE if mime and not member.payload.content.size else mime  # Not a guess from its name.
     if mime == UNKNOWN_TYPE:
-        tally.unknown += 1
+        tally.unknown += not member.payload or member.payload.facts.get("truncated") != "partial"
     elif mime:
         tally.types[mime] = tally.types.get(mime, 0) + 1
     tally.unopened += mime in UNREAD_TYPES if member.opened is None else not member.opened

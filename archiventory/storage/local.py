@@ -163,6 +163,20 @@ class LocalStore(Store):
         except (OSError, ValueError) as error:
             raise _storage_error(error) from error
 
+    def read_unchanging(self, uri: str, size: int) -> bytes | None:
+        try:
+            descriptor = os.open(uri, os.O_RDONLY)
+            try:
+                before, data = os.fstat(descriptor), os.read(descriptor, size + 1)
+                is_steady = len(data) == size == before.st_size and file_version(os.fstat(descriptor)) == file_version(
+                    before
+                )
+            finally:
+                os.close(descriptor)
+        except (OSError, ValueError):
+            return None
+        return data if is_steady else None
+
     def put(self, uri: str, stream: IO[bytes]) -> None:
         path = local_path(uri)
         folder, name = os.path.split(path)

@@ -55,6 +55,10 @@ class Store:
         """As `open`, but reading fails rather than mix the bytes of two versions. A remote stream is always so."""
         return self.open(uri)
 
+    def read_unchanging(self, uri: str, size: int) -> bytes | None:
+        """A quicker way to all of a small file, which should have this size. None leaves it to `open_unchanging`."""
+        return None
+
     def put(self, uri: str, stream: IO[bytes]) -> None:
         """Store the rest of `stream` durably, making folders. A reader sees the old file or the whole new one."""
         raise NotImplementedError

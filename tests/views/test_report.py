@@ -145,3 +145,11 @@ def test_an_empty_inventory(tmp_path, run):
     folder = made.save(tmp_path, [], names=())
     assert "no members" in run("report", folder)
     assert "no members" in run("report", folder, "-o", "-")
+
+
+def test_a_part_of_a_file_is_neither_unidentified_nor_disputed(tmp_path):
+    rows = made.capture(2015, "film.mp4", "fmt/0", "video/mp4", 206, others=("text/plain",) * 2, truncated="partial")
+    with archiventory.open(made.save(tmp_path, rows)) as inventory:
+        panels = build_report(inventory).first.panels
+    assert (panels["unknowns"].groups, panels["disagreements"].groups) == (0, 0)
+    assert "1 capture of only a part" in panels["unknowns"].summary

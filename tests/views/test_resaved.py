@@ -103,5 +103,5 @@ def test_the_types_are_those_that_the_tools_declare():
     for name, path in registry.installed().items():
         if path.startswith("identifiers."):
             types = {key: getattr(found, "type", "text") for key, found in registry.resolve(path).properties.items()}
-            assert resaved.TYPED.get(name, {}) == {key: kind for key, kind in types.items() if kind != "text"}
-    assert {name: len(digest([], name)) for name in Hash.properties} == resaved.HASH_DIGITS
+            assert notation.TYPED.get(name, {}) == {key: kind for key, kind in types.items() if kind != "text"}
+    assert {name: len(digest([], name)) for name in Hash.properties} == notation.HASH_DIGITS

@@ -13,7 +13,7 @@ from typing import cast
 from isal import igzip, isal_zlib
 
 from archiventory.errors import ArchiventoryError, UsageError
-from archiventory.inventory.tables import resaved
+from archiventory.inventory.tables import notation, resaved
 from archiventory.inventory.tables.sql import LONGEST_LINE
 from archiventory.storage import NotFound, is_remote, public_uri, store_for
 from archiventory.storage.local import local_path
@@ -70,7 +70,7 @@ class RowFiles:
         self._shown[copy] = self._shown[path]
         with self._opened(path) as file:
             resaved.write_standard(file, copy, self._shown[path])
-        resaved.restore_values(copy, self._shown[path])
+        notation.restore_values(copy, self._shown[path])
         return copy
 
     @contextlib.contextmanager

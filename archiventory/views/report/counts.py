@@ -39,6 +39,7 @@ class Counts:
             SELECT kind, {SCOPE} AS scope, CASE WHEN year BETWEEN 1900 AND 2200 THEN year END AS year,
                 puids, mime, opened, {answers} trim(split_part("record.declared_mime", ';', 1)) AS declared,
                 is_empty,
+                coalesce(values_in(other, 'record', 'truncated')[1] = 'partial', false) AS is_partial,
                 {"puids = ['fmt/0']" if self.has_puids else "mime = 'application/octet-stream'"} AS is_unknown,
                 values_in(other, 'droid', 'extension_mismatch') IS NOT NULL AS is_mismatch,
                 CASE WHEN is_unknown OR is_mismatch THEN extension END AS suffix,

@@ -72,7 +72,7 @@ class ScopeReader:
         first = 0 if counts.has_declared else 1
         panel = counts.new_panel("disagreements", title, [Heading(voice, "answer") for voice in voices[first:]])
         among_tools = 0
-        groups = counts.grouped(self._scope, ["declared", *self._answers], "NOT is_empty")
+        groups = counts.grouped(self._scope, ["declared", *self._answers], "NOT (is_empty OR is_partial)")
         for declared, *answers, members, size, positions in groups:
             if parties := disputed(declared, answers):
                 texts = map(_types_text, [[declared] if declared else None, *answers])
@@ -85,7 +85,7 @@ class ScopeReader:
             only_server = panel.found.members - among_tools
             panel.summary += f" The web server alone is at odds for {only_server:,}, and the tools for {among_tools:,}."
         panel.summary += (
-            " Another name for the same format, a vaguer answer, no answer or an empty file is not counted."
+            " Another name for the same format, a vaguer answer or none, and an empty or partial file are not counted."
         )
         if not counts.has_sizes:
             panel.summary += " To compare the server's declared type as well, scan with --add record."
@@ -102,7 +102,7 @@ class ScopeReader:
         }
         headings = [Heading("Extension", "code"), *(Heading(tool, "answer") for tool in others.values())]
         panel = counts.new_panel("unknowns", title, headings)
-        unknown = "is_unknown AND NOT is_empty"
+        unknown = "is_unknown AND NOT (is_empty OR is_partial)"
         for suffix, *answers, members, size, positions in counts.grouped(self._scope, ["suffix", *others], unknown):
             cells = [_suffix_text(suffix), *(Answer(_types_text(mimes)) for mimes in answers)]
             counts.add(panel, cells, (members, size, positions))
@@ -114,6 +114,8 @@ class ScopeReader:
             panel.remark = f"{by_nobody:,} unknown to every tool"
         if empty := counts.amount(self._scope, "is_empty").members:
             panel.summary += f" Left out: {plural(empty, 'empty file')}."
+        if partial := counts.amount(self._scope, "is_unknown AND is_partial AND NOT is_empty").members:
+            panel.summary += f" Left out: {plural(partial, 'capture')} of only a part of a file."
         return panel
 
     def _mismatches(self) -> Panel:

@@ -14,11 +14,12 @@ class Tar(ContainerFormat):
     suffixes = (".tar", ".tgz", ".tbz", ".tbz2", ".txz", ".tzst")
     types = ("application/x-tar", "application/x-gtar")
     only_holds = True
+    rare_start = rb".{148} {0,7}[0-7]"  # The oldest kind has only its checksum.
     may_be_compressed = True
     priority = 2  # It starts with a name, which can look like any signature. Its checksum is better evidence.
 
     def prepare(self) -> Mapping[str, str]:
-        return {"reader": "3"}
+        return {"reader": "2"}
 
     def starts(self, container: Container) -> bool:
         if is_header(container.head):

@@ -19,7 +19,7 @@ class _Crawl(ContainerFormat):
     dialect: Dialect
 
     def prepare(self) -> Mapping[str, str]:
-        return {"reader": "3"}
+        return {"reader": "2"}
 
     def has_damaged_start(self, container: Container) -> bool:
         is_likely = container.promised == self.name or container.unpacked_head[1]
@@ -37,6 +37,7 @@ class Warc(_Crawl):
     signatures = (Signature(b"WARC/"),)
     suffixes = (".warc",)
     types = ("application/warc", "application/warc+gz")
+    rare_start = _BEFORE + b"WARC/"
     priority = 1
     dialect = WARC
 
@@ -50,6 +51,7 @@ class Arc(_Crawl):
     signatures = (Signature(b"filedesc:"),)
     suffixes = (".arc",)
     types = ("application/x-internet-archive", "application/x-ia-arc")
+    rare_start = _BEFORE + rb"[a-zA-Z][a-zA-Z0-9+.-]{0,31}:"
     dialect = ARC
 
     def starts(self, container: Container) -> bool:
