@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 
 from archiventory.errors import ArchiventoryError
-from archiventory.inventory.tables import open_inventory, resaved
+from archiventory.inventory.tables import notation, open_inventory, resaved
 from identifiers import registry
 from identifiers.tools.hash import Hash, digest
 from tests.views import made
