@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 from packaging.requirements import Requirement
 
+from archiventory.containers.formats.libarchive import library as libarchive
 from archiventory.errors import ArchiventoryError
 from archiventory.packing import packages
 from archiventory.packing.contents import Contents, tree, write_archive
 from archiventory.packing.interpreter import interpreter
 from archiventory.packing.java import java_runtime
-from archiventory.packing.libraries import linkage
+from archiventory.packing.libraries import linkage, loaded_file
 from archiventory.scanning.plan import Plan
 from archiventory.storage import store_for
 from identifiers import MissingRequirement, downloads, libmagic, registry
@@ -41,9 +42,9 @@ def pack(uri: str, plan: Plan, others: Collection[Requirement] = ()) -> Packed:
     distributions = packages.distributions({_HEAVY_TOOL} & plan.tools.keys(), others)
     plan.prepare()
     tools = [name for name in registry.installed() if name in plan.tools or _made_ready(plan, name)]
-    java = find_java()
+    java, archive_reader = find_java(), _libarchive()
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as file:
-        contents = interpreter() | java_runtime(java.home, Path(scratch)) | _libmagic() | _cache(plan)
+        contents = interpreter() | java_runtime(java.home, Path(scratch)) | _libmagic() | archive_reader | _cache(plan)
         for distribution in distributions:
             contents |= packages.package_files(distribution)
         linked = linkage(contents)
@@ -53,6 +54,10 @@ def pack(uri: str, plan: Plan, others: Collection[Requirement] = ()) -> Packed:
         store_for(uri).put(uri, file)
     holds = [f"Python {sys.version.split()[0]}", f"Java {java.version}", f"libmagic {libmagic.version()}"]
     needs = [f"Linux on {platform.machine()}", f"glibc {linked.oldest_glibc} or newer (for {linked.decided_by})"]
+    if archive_reader:
+        holds.append(f"libarchive {libarchive.version()}")
+    else:
+        needs.append("libarchive (this machine has none to pack)")
     return Packed(size, unpacked_size, [*holds, f"{len(distributions)} packages"], sorted(tools), [*needs, "/bin/sh"])
 
 
@@ -69,6 +74,14 @@ def _libmagic() -> Contents:
     for number, database in enumerate(libmagic.database_paths()):
         contents |= tree(database, f"magic/{number:02}-{database.name}")
     return contents
+
+
+def _libarchive() -> Contents:
+    """Only some containers need it, so a pack can do without."""
+    try:
+        return {"lib/libarchive.so.13": loaded_file(libarchive.library().archive_read_new)}
+    except MissingRequirement:
+        return {}
 
 
 def _cache(plan: Plan) -> Contents:

@@ -1,11 +1,12 @@
 """The shared libraries that packed programs load. All travel with them but the C library, which a node must have."""
 
+import ctypes
 import os
 import re
 import subprocess
 import sys
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from archiventory.packing.contents import Contents
 
@@ -13,6 +14,7 @@ _GLIBC = re.compile(r"(ld-linux.*|ld64|lib(c|m|mvec|dl|pthread|rt|util|resolv|an
 _LOADED = re.compile(r"^\t(\S+) => (/.*) \(0x", re.MULTILINE)
 _VERSION_NEEDS = re.compile(r"^\t(/.*):\n((?:\t\t.*\n)*)", re.MULTILINE)
 _GLIBC_VERSION = re.compile(r"\(GLIBC_(?:2\.(\d+)[.\d]*|(ABI_DT_RELR))\) =>")
+_MAPPING = re.compile(r"^(\w+)-(\w+) [^/\n]*(/.*)", re.MULTILINE)
 _RELR_SINCE = 36
 _NATIVE_NAME = re.compile(r"\.so(\.|$)|^libexec/|^java/bin/")
 
@@ -22,6 +24,13 @@ class Linkage(NamedTuple):
     oldest_glibc: str
     decided_by: str
     """A file that needs that version."""
+
+
+def loaded_file(function: Any) -> Path:
+    """The shared library that a ctypes function lies in."""
+    address = ctypes.cast(function, ctypes.c_void_p).value or 0
+    mappings = _MAPPING.findall(os.fsdecode(Path("/proc/self/maps").read_bytes()))
+    return next(Path(path) for start, end, path in mappings if int(start, 16) <= address < int(end, 16))
 
 
 def linkage(contents: Contents) -> Linkage:

@@ -19,3 +19,5 @@ os.environ.update(
     ARCHIVENTORY_LIBMAGIC=f"{_ROOT}/lib/libmagic.so.1",
     MAGIC=":".join(f"{_ROOT}/magic/{name.removesuffix('.mgc')}" for name in sorted(os.listdir(f"{_ROOT}/magic"))),
 )
+if os.path.exists(_libarchive := f"{_ROOT}/lib/libarchive.so.13"):
+    os.environ["ARCHIVENTORY_LIBARCHIVE"] = _libarchive
