@@ -280,3 +280,20 @@ def test_a_set_of_cabinets():
     assert all("the volume 2.CAB is missing" in error for error in first.errors) and first.errors
     assert last.files == {"c": b"apart"}
     assert len(last.errors) == 3
+
+
+def test_lha_where_the_library_lacks_the_character_set(monkeypatch):
+    monkeypatch.setattr("archiventory.containers.formats.libarchive.lha._EVERY_BYTE", b"hdrcharset=unheard-of")
+    outcome = read("a.lzh", packs.lha_of({"été": b"x", "\udce9t\udce9": b"y", "c": b"z"}))
+    assert (outcome.files, ["iconv" in error for error in outcome.errors]) == ({"été": b"x", "c": b"z"}, [True])
+
+
+def test_cpio_with_a_damaged_first_header_needs_no_name():
+    data = cpio_of({"a": b"x", "b": b"y"})
+    outcome = read("gift", data[:20] + b"?" + data[21:])
+    assert (outcome.files, len(outcome.errors)) == ({"b": b"y"}, 1)
+
+
+def test_lha_with_a_wrong_sum_in_its_first_header():
+    outcome = read("a.lzh", packs.lha_of({"a": b"x", "b": b"y"}).replace(b"\1a", b"\1A", 1))
+    assert (outcome.files, [error.endswith("at byte 0") for error in outcome.errors]) == ({"b": b"y"}, [True])

@@ -17,14 +17,16 @@ LHA_STUB_BYTES = 128 << 10
 
 _CAB_STUB_BYTES = 2 << 20
 _LHA_METHOD = rb"-(?:lh[0-9dx]|lz[45s]|pm[012s])-"
-_TEXT_CPIO_HEADER = rb"(?:07070[12][0-9a-fA-F]{104}|070707[0-7]{70}|070727[0-9a-fA-Fmns]{109}:)[^\0]+\0"
+_SHORTEST_TEXT_CPIO = 76
 _BINARY_CPIO_BYTES = 26
 _KINDS = (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK, stat.S_IFCHR, stat.S_IFBLK, stat.S_IFIFO, stat.S_IFSOCK)
 
 
 def is_cpio(head: bytes) -> bool:
     if not head.startswith(BINARY_CPIO):
-        return bool(re.match(_TEXT_CPIO_HEADER, head))
+        # Numbers, of which a few may be damaged, and then a name that ends in a zero as no text does.
+        others = head[:_SHORTEST_TEXT_CPIO].translate(None, b"0123456789abcdefABCDEF")
+        return head.startswith(TEXT_CPIO) and len(others) <= 4 and b"\0" in head[_SHORTEST_TEXT_CPIO:]
     if len(head) <= _BINARY_CPIO_BYTES:
         return False
     mode, name_size = struct.unpack_from(f"{'<' if head.startswith(BINARY_CPIO[0]) else '>'}6xH12xH", head)

@@ -7,9 +7,10 @@ from archiventory.containers.container import Container
 from archiventory.containers.formats.libarchive.dos import dos_date, dos_name
 from archiventory.containers.formats.libarchive.entries import Entries
 from archiventory.containers.formats.libarchive.headers import LHA_LEVEL, next_lha_header
-from archiventory.containers.formats.libarchive.library import Archive, Entry
+from archiventory.containers.formats.libarchive.library import LIBRARY_VARIABLE, Archive, Entry
 from archiventory.containers.formats.single.codecs import next_not_zero
 from archiventory.containers.member import Member, error, warning
+from identifiers.binary.readable import Cut, Damage
 
 # Any bytes are valid as this. A name that is not valid in the chosen character set ends libarchive's listing.
 _EVERY_BYTE = b"hdrcharset=ISO-8859-1"
@@ -24,6 +25,18 @@ class _LhaEntries(Entries):
             return dos_name(self.container, text.encode("latin-1"))
         except UnicodeEncodeError:  # The header gave its own code page.
             return text.replace("\\", "/").lstrip("/")
+
+    def next_entry(self) -> Entry | None:
+        try:
+            return super().next_entry()
+        except Damage as damage:
+            if isinstance(damage, Cut) or not self.archive.lacks_options:
+                raise
+            self.container.allowance.may_pass = True
+            raise Damage(
+                "the header is damaged, or its name needs a libarchive that was built with iconv; "
+                f"set {LIBRARY_VARIABLE} to the path of the system's own"
+            ) from damage
 
     def date(self, entry: Entry, at: int) -> str:
         """libarchive would take the local time of levels 0 and 1 to be in this machine's zone."""
@@ -51,7 +64,7 @@ def read_lha(container: Container, first: int) -> Iterator[Member]:
         with Archive("lha", source, start, _EVERY_BYTE) as archive:
             entries = _LhaEntries(container, archive, start)
             yield from entries
-            end = max(entries.where() + 1, start + archive.position)
+            end = max(entries.where() + 1, start + archive.position)  # After the end marker, if all is well.
         start = next_lha_header(source, end, source.size)
         if not entries.is_whole:
             continue

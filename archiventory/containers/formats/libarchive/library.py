@@ -21,6 +21,7 @@ _ON_MACOS = (
 _OK, _EOF, _WARN, _FATAL = 0, 1, -20, -30
 # Small enough that a header which the library has passed is still among the bytes that a remote file keeps.
 _BLOCK_BYTES = 1 << 15
+_RAW_NAMES = ("ar", "cpio")
 _MOST_IDLE_CALLS = 1000
 
 _Read = CFUNCTYPE(c_ssize_t, c_void_p, c_void_p, POINTER(c_char_p))
@@ -36,7 +37,7 @@ _FUNCTIONS = {
     "read_open1": (c_int, c_void_p),
     "read_next_header": (c_int, c_void_p, c_void_p),
     "read_data_block": (c_int, c_void_p, c_void_p, c_void_p, c_void_p),
-    "read_header_position": (c_int64, c_void_p),
+    "read_data_skip": (c_int, c_void_p),
     "read_free": (c_int, c_void_p),
     "filter_bytes": (c_int64, c_void_p, c_int),
     "format": (c_int, c_void_p),
@@ -110,7 +111,10 @@ class Archive:
         """What ended `data` early. It is raised only if the library needed more."""
         self._entry, self._buffer, self._size, self._offset = c_void_p(), c_void_p(), c_size_t(), c_int64()
         self._results = byref(self._buffer), byref(self._size), byref(self._offset)
-        self._is_open = False
+        self._is_open = self._is_in_entry = self.lacks_options = False
+        self.header_at = 0
+        """Where the last header that was asked for begins. The library will not tell once it has failed."""
+        self._entry_result = byref(self._entry)
 
     def __enter__(self) -> Self:
         if not (handle := self._library.archive_read_new()):
@@ -121,10 +125,6 @@ class Archive:
     def __exit__(self, *_: object) -> None:
         self._library.archive_read_free(self._handle)
         del self._callbacks  # They refer back to this object, and would keep its data alive.
-
-    @property
-    def header_at(self) -> int:
-        return int(self._library.archive_read_header_position(self._handle))
 
     @property
     def position(self) -> int:
@@ -138,6 +138,8 @@ class Archive:
 
     def next_entry(self) -> Entry | None:
         """None at the end. After Damage there are no more."""
+        if self._is_open and self._format in _RAW_NAMES:
+            return self._next_entry()
         use_locale, utf8 = _locales()
         before = use_locale(utf8)
         try:
@@ -151,8 +153,10 @@ class Archive:
         library, handle = self._library, self._handle
         if getattr(library, f"archive_read_support_format_{self._format}")(handle) != _OK:
             raise MissingRequirement(f"this libarchive was built without {self._format}; {_FIX}")
+        # A build without iconv refuses a character set, but can go on without one.
         if self._options and library.archive_read_set_options(handle, self._options) != _OK:
-            raise MissingRequirement(f"libarchive cannot convert names ({self._message()}); install iconv's modules")
+            self.lacks_options = True
+            library.archive_clear_error(handle)
         library.archive_read_set_read_callback(handle, self._callbacks[0])
         if not isinstance(self._data, Iterator):
             library.archive_read_set_seek_callback(handle, self._callbacks[1])
@@ -162,8 +166,11 @@ class Archive:
         self._is_open = True
 
     def _next_entry(self) -> Entry | None:
-        library, entry = self._library, self._entry
-        status = library.archive_read_next_header(self._handle, byref(entry))
+        library, handle, entry = self._library, self._handle, self._entry
+        if self._is_in_entry and library.archive_read_data_skip(handle) == _FATAL:
+            raise self._error()
+        self._is_in_entry, self.header_at = True, library.archive_filter_bytes(handle, 0)
+        status = library.archive_read_next_header(handle, self._entry_result)
         if self._failure or status not in (_OK, _EOF, _WARN):
             raise self._error()
         if status == _EOF:
