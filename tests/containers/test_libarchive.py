@@ -165,10 +165,16 @@ def test_xar_hard_links():
 
 
 @pytest.mark.parametrize("kind", ["bin", "odc", "newc"])
-def test_cpio_with_a_damaged_last_header(kind):
+@pytest.mark.parametrize("rest", [{}, {"c": b"z"}])
+def test_cpio_goes_on_after_a_damaged_header(kind, rest):
     first = cpio_entry("a", b"x", kind)
-    outcome = read("a.cpio", first + b"?" + cpio_of({"b": b"y"}, kind)[1:])
-    assert (outcome.files, len(outcome.errors)) == ({"a": b"x"}, 1)
+    outcome = read("a.cpio", first + b"?" + cpio_of({"b": b"y", **rest}, kind)[1:])
+    assert (outcome.files, len(outcome.errors)) == ({"a": b"x", **rest}, 1)
+
+
+def test_rpm_with_a_damaged_last_header():
+    outcome = read("a.rpm", packs.rpm_of({"a": b"x"}, lambda payload: cpio_entry("b", b"y") + b"?" + payload[1:]))
+    assert (outcome.files, len(outcome.errors)) == ({"b": b"y"}, 1)
 
 
 def test_cpio_archives_in_a_row():

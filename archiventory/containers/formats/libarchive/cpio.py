@@ -1,18 +1,20 @@
 """The members of a cpio archive, and of an RPM package, whose payload is one."""
 
+import re
 import struct
 import zlib
 from collections.abc import Iterator
 
-from archiventory.containers.container import Container
+from archiventory.containers.container import HEAD_BYTES, Container
 from archiventory.containers.formats.libarchive.entries import Entries
-from archiventory.containers.formats.libarchive.headers import BINARY_CPIO, TEXT_CPIO
+from archiventory.containers.formats.libarchive.headers import BINARY_CPIO, TEXT_CPIO, is_cpio
 from archiventory.containers.formats.libarchive.library import Archive, Entry
 from archiventory.containers.formats.single import codecs
 from archiventory.containers.member import Member, error, warning
-from identifiers.binary.readable import Cut, Damage, Readable, chunks_of
+from identifiers.binary.readable import Cut, Damage, Readable, chunks_of, occurrences
 
-_BINARY = (0x10002, 0x10003, 0x10007)
+_HEADER = re.compile(rb"07070[12][0-9a-fA-F]{104}|070707[0-7]{70}|070727[0-9a-fA-Fmns]{109}:|\xc7\x71|\x71\xc7")
+_LONGEST_HEADER = 116
 _NEWC, _CRC = 0x10004, 0x10005
 _SUM_AT = 102
 _TRAILER_BYTES = {0x10001: 87, _NEWC: 124, _CRC: 124}
@@ -26,27 +28,23 @@ class _Entries(Entries):
     def shares_bytes(self) -> bool:
         return self.archive.variant in (_NEWC, _CRC)
 
-    def next_entry(self) -> Entry | None:
-        archive = self.archive
-        entry = archive.next_entry()
-        # libarchive says that it skipped bytes only if they lead to another entry.
-        if not entry and (size := _TRAILER_BYTES.get(archive.variant)) and archive.position - archive.header_at > size:
-            raise Damage(f"{archive.position - archive.header_at - size} bytes that are no entry are skipped")
-        return entry
-
 
 class _BareEntries(_Entries):
-    """With the headers at hand, it can check the sums and the binary magic, which libarchive does not."""
+    """libarchive checks neither the sums nor the binary magic, and its search for a header can pass good ones."""
+
+    has_bad_header = False
 
     def next_entry(self) -> Entry | None:
-        entry = super().next_entry()
-        if self.archive.variant in _BINARY and self.container.source.read(self.where(), 2) not in BINARY_CPIO:
-            raise Damage("the header is damaged")
-        return entry
+        self.archive.skip()
+        header = self.container.source.read(self.where(), _LONGEST_HEADER)
+        if not _HEADER.match(header):
+            self.has_bad_header = True
+            raise Cut("the archive is cut short") if len(header) < _LONGEST_HEADER else Damage("the header is damaged")
+        return super().next_entry()
 
     def chunks(self, entry: Entry, at: int) -> Iterator[bytes]:
         chunks = super().chunks(entry, at)
-        if self.archive.variant != _CRC or entry.complaint:
+        if self.archive.variant != _CRC:
             return chunks
         return _summed(chunks, int(self.container.source.read(at + _SUM_AT, 8), 16))
 
@@ -69,6 +67,8 @@ def read_cpio(container: Container) -> Iterator[Member]:
             entries = _BareEntries(container, archive, start)
             yield from entries
             end = start + archive.position
+        if entries.has_bad_header and (start := _next_header(source, entries.where() + 1)):
+            continue
         if not entries.is_whole or (start := codecs.next_not_zero(source, end)) == source.size:
             return
         head = source.read(start, codecs.START_BYTES)
@@ -82,10 +82,25 @@ def read_cpio(container: Container) -> Iterator[Member]:
         return
 
 
+def _next_header(source: Readable, start: int) -> int:
+    """Of the same kind as the first; 0 if there is none."""
+    magic = source.read(0, 2) if source.read(0, 2) in BINARY_CPIO else source.read(0, 6)
+    found = occurrences(source, re.compile(re.escape(magic)), start, source.size)
+    return next((at for at in found if is_cpio(source.read(at, HEAD_BYTES))), 0)
+
+
 class _PayloadEntries(_Entries):
     def where(self) -> int:
         """An offset in the unpacked payload would mean nothing in the file."""
         return self.start
+
+    def next_entry(self) -> Entry | None:
+        archive = self.archive
+        entry = archive.next_entry()
+        # libarchive says that it skipped bytes only if they lead to another entry.
+        if not entry and (size := _TRAILER_BYTES.get(archive.variant)) and archive.position - archive.header_at > size:
+            raise Damage(f"{archive.position - archive.header_at - size} bytes that are no entry are skipped")
+        return entry
 
 
 def read_rpm(container: Container) -> Iterator[Member]:

@@ -136,6 +136,14 @@ class Archive:
         """One of the ARCHIVE_FORMAT constants."""
         return int(self._library.archive_format(self._handle))
 
+    def skip(self) -> None:
+        """Pass the rest of the entry, so that `header_at` is that of the next."""
+        if self._is_in_entry:
+            self._is_in_entry = False
+            if self._library.archive_read_data_skip(self._handle) == _FATAL:
+                raise self._error()
+            self.header_at = self._library.archive_filter_bytes(self._handle, 0)
+
     def next_entry(self) -> Entry | None:
         """None at the end. After Damage there are no more."""
         if self._is_open and self._format in _RAW_NAMES:
@@ -167,9 +175,8 @@ class Archive:
 
     def _next_entry(self) -> Entry | None:
         library, handle, entry = self._library, self._handle, self._entry
-        if self._is_in_entry and library.archive_read_data_skip(handle) == _FATAL:
-            raise self._error()
-        self._is_in_entry, self.header_at = True, library.archive_filter_bytes(handle, 0)
+        self.skip()
+        self._is_in_entry = True
         status = library.archive_read_next_header(handle, self._entry_result)
         if self._failure or status not in (_OK, _EOF, _WARN):
             raise self._error()
