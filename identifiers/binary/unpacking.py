@@ -1,10 +1,11 @@
 """Decompresses one stream in bounded memory, and keeps everything that comes before any damage."""
 
+import re
 from collections.abc import Callable, Iterator
 
 from identifiers.binary.content import CHUNK_BYTES
 from identifiers.binary.decoders import Decoder, second_opinion
-from identifiers.binary.readable import Cut, Damage, Readable
+from identifiers.binary.readable import Cut, Damage, Readable, occurrences
 
 # A decoder copies the input that it does not use, and most streams are short.
 _FIRST_STEP = 1 << 14
@@ -12,6 +13,9 @@ _STEP = 1 << 16
 _SMALL_STEP = 64
 # It allocates the whole of the output that it may give, and from 128 KiB on that means a system call and page faults.
 _OUTPUT_STEP = 1 << 16
+# bzip2, xz, zstd, and the frames that zstd skips.
+_STREAM_START = re.compile(rb"BZh[1-9]|\xfd7zX|\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")
+_NO_PADDING = re.compile(rb"[^\0]")
 
 
 class Unpacking:
@@ -74,3 +78,12 @@ class Unpacking:
             is_cheap = last_input > _SMALL_STEP and self._made < 16 * CHUNK_BYTES
             self._careful_step = _SMALL_STEP if is_cheap else 1
             self._decoder, self.at, self._made = second_opinion(self._new_decoder), self._start, 0
+
+
+def unpack_streams(new_decoder: Callable[[], Decoder], source: Readable, start: int, end: int) -> Iterator[bytes]:
+    """The streams of bzip2, xz or zstd that follow each other, as compressors with several threads write them."""
+    while True:
+        yield from (stream := Unpacking(new_decoder, source, start, end))
+        start = next(occurrences(source, _NO_PADDING, stream.at, end), end)
+        if start >= end or not _STREAM_START.match(source.read(start, 4)):
+            return

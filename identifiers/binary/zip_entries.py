@@ -2,7 +2,6 @@
 
 import struct
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 
 from isal.isal_zlib import crc32
 
@@ -11,25 +10,14 @@ from identifiers.binary.readable import Cut, Damage, Readable, chunks_of
 from identifiers.binary.unpacking import Unpacking
 from identifiers.binary.zip_directory import LOCAL_SIGNATURE, Entry
 
-STORED, DEFLATE, LZMA = 0, 8, 14
-_LOCAL = struct.Struct("<4s2xHHIIIIHH")
-_ENCRYPTED, _HAS_END_MARKER = 1, 2
-_DECODERS: dict[int, Callable[[], decoders.Decoder]] = {
+STORED, DEFLATE = 0, 8
+ENCRYPTED = 1
+DECODERS: dict[int, Callable[[], decoders.Decoder]] = {
     DEFLATE: decoders.deflate,
     9: decoders.Deflate64,
     12: decoders.bzip2,
-    20: decoders.zstd,
-    93: decoders.zstd,
-    95: decoders.xz,
 }
-_UNSUPPORTED = {
-    1: "Shrink",
-    **dict.fromkeys(range(2, 6), "Reduce"),
-    6: "Implode",
-    96: "JPEG",
-    97: "WavPack",
-    98: "PPMd",
-}
+_LOCAL = struct.Struct("<4s2xHHIIIIHH")
 
 
 def local_entry(source: Readable, offset: int) -> Entry | None:
@@ -55,19 +43,32 @@ def data_start(source: Readable, offset: int) -> int | None:
     return offset + _LOCAL.size + header[26] + header[28] + ((header[27] + header[29]) << 8)
 
 
-def read_entry(source: Readable, entry: Entry, start: int | None = None, verify: bool = True) -> Iterator[bytes]:
+def decode_stream(source: Readable, entry: Entry, start: int, end: int) -> Iterable[bytes]:
+    """For one of the DECODERS. Like DROID, it stops after the first stream."""
+    return Unpacking(DECODERS[entry.method], source, start, end)
+
+
+def read_entry(
+    source: Readable,
+    entry: Entry,
+    start: int | None = None,
+    verify: bool = True,
+    decode: Callable[[Readable, Entry, int, int], Iterable[bytes]] = decode_stream,
+) -> Iterator[bytes]:
     """An entry's bytes in chunks, and then Damage if they are not all there or, with `verify`, fail their CRC."""
     start = data_start(source, entry.offset) if start is None else start
     if start is None:
         raise Damage("the entry's local header is missing")
-    if entry.flags & _ENCRYPTED:
+    if entry.flags & ENCRYPTED:
         raise Damage("the entry is encrypted")
     crc = size = 0
-    for chunk in _decode(source, entry, start, start + entry.compressed_size):
+    end = start + entry.compressed_size
+    is_stored = entry.method == STORED or entry.compressed_size == entry.size == 0
+    for chunk in chunks_of(source, start, end) if is_stored else decode(source, entry, start, end):
         crc = crc32(chunk, crc)
         size += len(chunk)
         yield chunk
-    if start + entry.compressed_size > source.size and size < entry.size:
+    if end > source.size and size < entry.size:
         raise Cut("the entry is cut short")
     if verify and crc != entry.crc:
         raise Damage("the entry fails its CRC check")
@@ -75,7 +76,7 @@ def read_entry(source: Readable, entry: Entry, start: int | None = None, verify:
 
 def read_small(source: Readable, entry: Entry, start: int) -> bytes | None:
     """The common case in one step. None leaves anything unusual to `read_entry`."""
-    if entry.flags & _ENCRYPTED or entry.method not in (STORED, DEFLATE) or entry.compressed_size > 2 * entry.size + 16:
+    if entry.flags & ENCRYPTED or entry.method not in (STORED, DEFLATE) or entry.compressed_size > 2 * entry.size + 16:
         return None
     data = source.read(start, entry.compressed_size)
     if entry.method == DEFLATE:
@@ -84,16 +85,3 @@ def read_small(source: Readable, entry: Entry, start: int) -> bytes | None:
         except Exception:  # which `read_entry` will meet again and explain
             return None
     return data if len(data) == entry.size and crc32(data) == entry.crc else None
-
-
-def _decode(source: Readable, entry: Entry, start: int, end: int) -> Iterable[bytes]:
-    if entry.method == STORED or entry.compressed_size == entry.size == 0:
-        return chunks_of(source, start, end)
-    if entry.method == LZMA:
-        properties = source.read(start + 4, 5)
-        size = -1 if entry.flags & _HAS_END_MARKER or entry.size >> 63 else entry.size
-        return Unpacking(partial(decoders.lzma_alone, properties, size), source, start + 9, end)
-    if entry.method not in _DECODERS:
-        name = _UNSUPPORTED.get(entry.method, "unknown")
-        raise Damage(f"compression method {entry.method} ({name}) is not supported")
-    return Unpacking(_DECODERS[entry.method], source, start, end)

@@ -9,6 +9,7 @@ import pytest
 from archiventory.settings import Limits
 from tests.containers.builders import noise, prose, zip_of
 from tests.containers.outcome import Outcome
+from tests.containers.raw import raw_zip
 
 FILES = {"a.txt": prose(900), "dir/b.bin": noise(700), "empty": b"", "z.txt": prose(300, 1)}
 METHODS = [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA]
@@ -16,16 +17,6 @@ METHODS = [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.
 
 def without_directory(data):
     return data[: zipfile.ZipFile(io.BytesIO(data)).start_dir]
-
-
-def raw_zip(name, stored, body, method=0, flags=0, extra=b"", copies=1):
-    """One local entry, to which `copies` directory entries point."""
-    shared = struct.pack(
-        "<HHHIIIIHH", 20, flags, method, 0, zlib.crc32(body), len(stored), len(body), len(name), len(extra)
-    )
-    local = b"PK\3\4" + shared + name + extra + stored
-    central = (b"PK\1\2\0\0" + shared + bytes(14) + name + extra) * copies
-    return local + central + b"PK\5\6" + struct.pack("<4xHHIIH", copies, copies, len(central), len(local), 0)
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -16,7 +16,7 @@ class SevenZip(ContainerFormat):
     only_holds = True
 
     def prepare(self) -> Mapping[str, str]:
-        return {"reader": "2"}
+        return {"reader": "3"}
 
     def starts(self, container: Container) -> bool:
         return container.head.startswith(_SIGNATURE)

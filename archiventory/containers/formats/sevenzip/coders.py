@@ -7,16 +7,15 @@ from archiventory.containers.formats.sevenzip.header import Coder, Folder
 from identifiers.binary import decoders
 from identifiers.binary.content import CHUNK_BYTES
 from identifiers.binary.readable import Cut, Damage, Readable, chunks_of
-from identifiers.binary.unpacking import Unpacking
+from identifiers.binary.unpacking import Unpacking, unpack_streams
 
 DATA_OFFSET = 32
 _COPY, _DELTA, _LZMA2, _LZMA, _PPMD, _AES = b"\0", b"\3", b"\x21", b"\3\1\1", b"\3\4\1", b"\6\xf1\7\1"
 _PLAIN_DECODERS: dict[bytes, Callable[[], decoders.Decoder]] = {
     b"\4\1\x08": decoders.deflate,
     b"\4\1\x09": decoders.Deflate64,
-    b"\4\2\2": decoders.bzip2,
-    b"\4\xf7\x11\1": decoders.zstd,
 }
+_STREAMS = {b"\4\2\2": decoders.bzip2, b"\4\xf7\x11\1": decoders.zstd}
 # 7z's number of each branch filter, and liblzma's: x86, PowerPC, IA-64, ARM, ARM Thumb, SPARC.
 _BRANCH_FILTERS = {b"\3\3\1\3": 4, b"\3\3\2\5": 5, b"\3\3\4\1": 6, b"\3\3\5\1": 7, b"\3\3\7\1": 8, b"\3\3\x08\5": 9}
 _LZMA2_CHUNK_BYTES = 1 << 16
@@ -39,6 +38,8 @@ def _decompress(coder: Coder, size: int, source: Readable, start: int, end: int)
     method, properties = coder
     if method == _COPY:
         return chunks_of(source, start, end)
+    if method in _STREAMS:
+        return unpack_streams(_STREAMS[method], source, start, end)
     if method == _LZMA and len(properties) == 5:
         new_decoder: Callable[[], decoders.Decoder] = partial(decoders.lzma_alone, properties, size)
     elif method == _LZMA2 and len(properties) == 1:

@@ -23,7 +23,7 @@ class Zip(ContainerFormat):
     endings = (END_SIGNATURE,)
 
     def prepare(self) -> Mapping[str, str]:
-        return {"reader": "2"}
+        return {"reader": "3"}
 
     def starts(self, container: Container) -> bool:
         return container.head.startswith(_STARTS)

@@ -9,6 +9,7 @@ from functools import lru_cache
 from isal.isal_zlib import crc32
 
 from archiventory.containers.container import Container
+from archiventory.containers.formats.zip.methods import decode
 from archiventory.containers.formats.zip.salvage import LocalWalk, has_entries_before, next_entry
 from archiventory.containers.member import Member, error, utc_date, warning
 from identifiers import Content, Payload
@@ -120,7 +121,7 @@ class _Zip:
         data = read_small(self._source, entry, start) if start and entry.size <= self._small_bytes else None
         if data is not None:
             return Member(name, Payload(Content(data), name, False, facts))
-        chunks = read_entry(self._source, entry, start, verify)
+        chunks = read_entry(self._source, entry, start, verify, decode)
         return self._container.entry(name, entry.size, chunks, facts, entry.offset)
 
     def _name(self, entry: Entry) -> str:
