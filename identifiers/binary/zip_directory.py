@@ -19,8 +19,9 @@ _LOCATOR_SIGNATURE = b"PK\6\7"
 _END = struct.Struct("<10xHIIH")
 _END64 = struct.Struct("<32xQQQ")
 _LOCATOR = struct.Struct("<8xQ4x")
-_CENTRAL = struct.Struct("<4s4xHHIIIIHHH8xI")
+_CENTRAL = struct.Struct("<4sxB2xHHIIIIHHH4xII")
 _LONGEST_CENTRAL = _CENTRAL.size + 3 * 0xFFFF
+_WITH_UNIX_MODE = frozenset((3, 16, 19))  # Unix, BeOS, OS X
 _IN_ZIP64 = 0xFFFFFFFF
 _MOST_END_RECORDS = 64
 _LONGEST_PADDING = 16 << 20
@@ -37,6 +38,8 @@ class Entry(msgspec.Struct, gc=False):
     offset: int
     """Of its local header in the file."""
     extra: bytes
+    attributes: int = 0
+    """Those of Windows, and above them any Unix mode. Only the central directory has them."""
 
     def extra_field(self, wanted: int) -> bytes:
         at = 0
@@ -95,13 +98,26 @@ def _parse(block: bytes, at: int) -> tuple[Entry, int] | None:
     name_at = at + _CENTRAL.size
     if name_at > len(block):
         return None
-    signature, flags, method, time, crc, packed, size, name, extra, comment, offset = _CENTRAL.unpack_from(block, at)
+    signature, system, flags, method, time, crc, packed, size, name, extra, comment, attributes, offset = (
+        _CENTRAL.unpack_from(block, at)
+    )
     extra_at = name_at + name
     end = extra_at + extra + comment
     if signature != CENTRAL_SIGNATURE or end > len(block):
         return None
+    if system not in _WITH_UNIX_MODE:
+        attributes &= 0xFFFF
     entry = Entry(
-        block[name_at:extra_at], flags, method, time, crc, packed, size, offset, block[extra_at : end - comment]
+        block[name_at:extra_at],
+        flags,
+        method,
+        time,
+        crc,
+        packed,
+        size,
+        offset,
+        block[extra_at : end - comment],
+        attributes,
     )
     if _IN_ZIP64 in (packed, size, offset):
         entry.widen()

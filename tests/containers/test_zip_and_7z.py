@@ -36,3 +36,43 @@ def test_a_lost_stream_is_an_error():
     for data in (raw_zip(b"a", stored, body, 12), raw_7z(stored, body, b"\4\2\2")):
         outcome = Outcome("any", data)
         assert (outcome.bodies, len(outcome.errors)) == ([b"first"], 1)
+
+
+def unix(mode):
+    return mode << 16 | 0x8000
+
+
+@pytest.mark.parametrize(
+    ("attributes", "body", "is_member"),
+    [
+        (0x10, b"", False),
+        (unix(0o040755), b"", False),
+        (unix(0o120777), b"../a.pdf", False),
+        (unix(0o020644), b"", False),
+        (unix(0o060644), b"", False),
+        (unix(0o010644), b"", False),
+        (unix(0o140644), b"", False),
+        (0x420, b"a.pdf", False),
+        (0x410, struct.pack("<IHH", 0xA0000003, 20, 0) + bytes(20), False),
+        (0x20, b"", True),
+        (unix(0o100644), b"", True),
+        (0x10, b"data", True),
+        (unix(0o040755), b"data", True),
+        (unix(0o010600), b"read from a pipe", True),
+        (unix(0o120777), b"a" * 4097, True),
+        (unix(0o120777), b"two\nlines", True),
+        (0x420, noise(300), True),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_folders_links_and_devices_are_no_members_unless_they_hold_data(attributes, body, is_member):
+    for data in (
+        raw_zip(b"a", body, body, system=3 if attributes >> 16 else 0, attributes=attributes),
+        raw_7z(body, body, properties={21: b"\1\0" + struct.pack("<I", attributes)}),
+    ):
+        outcome = Outcome("any", data)
+        assert (outcome.files, outcome.trouble) == ({"a": body} if is_member else {}, [])
+
+
+def test_only_some_systems_record_a_unix_mode():
+    assert Outcome("any", raw_zip(b"a", b"b", b"b", system=1, attributes=0o120777 << 16)).files == {"a": b"b"}

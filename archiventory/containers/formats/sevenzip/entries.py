@@ -8,6 +8,7 @@ from isal.isal_zlib import crc32
 from archiventory.containers.container import Container
 from archiventory.containers.formats.sevenzip.coders import DATA_OFFSET, Block
 from archiventory.containers.formats.sevenzip.header import ENCODED_HEADER, HEADER, NO_CRC, Parser
+from archiventory.containers.formats.zip.attributes import UNUSUAL, deserves_row
 from archiventory.containers.limits import TooBig
 from archiventory.containers.member import Member, error, utc_date
 from identifiers.binary.readable import Cut, Damage, Readable, chunks_of
@@ -71,7 +72,9 @@ def _members(container: Container, source: Readable, header: Parser) -> Iterator
             raise Damage("the header lists more entries than it has data for")
         size, chunks, where = stream
         date = "" if file.modified is None else utc_date(file.modified // 10**7 - _SECONDS_FROM_1601_TO_1970)
-        yield container.entry(file.name or "-", size, chunks, {"date": date} if date else {}, where)
+        member = container.entry(file.name or "-", size, chunks, {"date": date} if date else {}, where)
+        if not file.attributes & UNUSUAL or deserves_row(member, file.attributes):
+            yield member
 
 
 def _streams(container: Container, header: Parser) -> Iterator[tuple[int, Iterable[bytes], int]]:

@@ -13,7 +13,8 @@ from identifiers.binary.readable import Damage
 _END, HEADER, _ARCHIVE_PROPERTIES, _ADDITIONAL_STREAMS, _MAIN_STREAMS, _FILES = range(6)
 _PACK_INFO, _UNPACK_INFO, _SUBSTREAMS, _SIZE, _CRC, _FOLDER, _UNPACK_SIZE, _STREAM_COUNT = range(6, 14)
 _EMPTY_STREAM, _EMPTY_FILE, _ANTI, _NAME = range(14, 18)
-_MODIFIED, ENCODED_HEADER = 20, 23
+_MODIFIED, _ATTRIBUTES, ENCODED_HEADER = 20, 21, 23
+_HAS_UNIX_MODE = 0x8000
 _MOST_CODERS = 64
 # A few bytes of header can expand to any count, and each thing counted takes memory.
 _MOST_ENTRIES, _MOST_BLOCKS, _MOST_CHAINS = 8_000_000, 2_000_000, 4096
@@ -46,6 +47,8 @@ class File(NamedTuple):
     has_data: bool
     modified: int | None
     """In units of 100 ns since 1601."""
+    attributes: int
+    """Those of Windows, and above them any Unix mode."""
 
 
 class Parser:
@@ -189,19 +192,22 @@ class Parser:
 
     def _properties(self) -> dict[int, bytes]:
         found = ((kind, self.take(self.number())) for kind in iter(self.number, _END))
-        return {kind: value for kind, value in found if kind <= _MODIFIED}
+        return {kind: value for kind, value in found if kind <= _ATTRIBUTES}
 
 
 def _files(count: int, properties: dict[int, bytes]) -> Iterator[File]:
     no_data, is_file, is_deletion = (_bits(properties.get(kind, b"")) for kind in (_EMPTY_STREAM, _EMPTY_FILE, _ANTI))
-    times = Parser(properties[_MODIFIED]).optional_numbers(count, 8, True) if _MODIFIED in properties else repeat(None)
+    times, all_attributes = (
+        Parser(properties[kind]).optional_numbers(count, width, True) if kind in properties else repeat(None)
+        for kind, width in ((_MODIFIED, 8), (_ATTRIBUTES, 4))
+    )
     names, at = properties.get(_NAME, b""), 1
     for modified in islice(times, count):
         match = _UTF16_NAME.match(names, at)
         name, at = (match[1].decode("utf-16-le", "surrogatepass"), match.end()) if match else ("", len(names))
-        has_data = not next(no_data)
+        has_data, attributes = not next(no_data), next(all_attributes) or 0
         if has_data or next(is_file) > next(is_deletion):
-            yield File(name, has_data, modified)
+            yield File(name, has_data, modified, attributes if attributes & _HAS_UNIX_MODE else attributes & 0xFFFF)
 
 
 def _bits(data: bytes) -> Iterator[bool]:

@@ -9,6 +9,7 @@ from functools import lru_cache
 from isal.isal_zlib import crc32
 
 from archiventory.containers.container import Container
+from archiventory.containers.formats.zip.attributes import UNUSUAL, deserves_row
 from archiventory.containers.formats.zip.methods import decode
 from archiventory.containers.formats.zip.salvage import LocalWalk, has_entries_before, next_entry
 from archiventory.containers.member import Member, error, utc_date, warning
@@ -75,7 +76,9 @@ class _Zip:
             if room < 0:
                 cause = "the entry's data is shared with too many others, as in a ZIP bomb"
                 yield Member(self._name(entry), notes=(error(entry.offset, cause),))
-            elif member := self._member(entry, start):
+            elif (member := self._member(entry, start)) and (
+                not entry.attributes & UNUSUAL or deserves_row(member, entry.attributes)
+            ):
                 yield member
         if directory.damaged_at is not None:
             self._container.note(error(directory.damaged_at, "the central directory is damaged"))
