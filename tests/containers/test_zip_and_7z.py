@@ -76,3 +76,45 @@ def test_folders_links_and_devices_are_no_members_unless_they_hold_data(attribut
 
 def test_only_some_systems_record_a_unix_mode():
     assert Outcome("any", raw_zip(b"a", b"b", b"b", system=1, attributes=0o120777 << 16)).files == {"a": b"b"}
+
+
+def ticks(seconds):
+    return (seconds + 11_644_473_600) * 10**7
+
+
+def ntfs(modified):
+    return struct.pack("<HH4xHHQQQ", 0x000A, 32, 1, 24, modified, ticks(1), ticks(2))
+
+
+def extended(seconds):
+    return struct.pack("<HHBI", 0x5455, 5, 1, seconds % 2**32)
+
+
+@pytest.mark.parametrize(
+    ("extra", "dos_year", "date"),
+    [
+        (ntfs(ticks(1425445567)), 2015, "2015-03-04T05:06:07Z"),
+        (extended(0) + ntfs(ticks(-86400)), 1980, "1969-12-31T00:00:00Z"),
+        (ntfs(0), 2015, "2015-01-01T00:00:00"),
+        (ntfs(2**64 - 1), 2015, "2015-01-01T00:00:00"),
+        (struct.pack("<HHII", 0x5855, 8, 1, 1425445567), 2015, "2015-03-04T05:06:07Z"),
+        (struct.pack("<HHIIHH", 0x000D, 12, 1, 1425445567, 0, 0), 2015, "2015-03-04T05:06:07Z"),
+        (struct.pack("<HHii", 0x5855, 8, 1, -86400), 1980, "1969-12-31T00:00:00Z"),
+        (extended(-315619200), 1980, "1960-01-01T00:00:00Z"),
+        (extended(-315619200), 2088, "1960-01-01T00:00:00Z"),  # the DOS year has wrapped
+        (extended(2208988800), 2040, "2040-01-01T00:00:00Z"),
+        (extended(2208988800), 2039, "2040-01-01T00:00:00Z"),
+    ],
+)
+def test_zip_dates(extra, dos_year, date):
+    data = raw_zip(b"a", b"x", b"x", extra=extra, time=dos_year - 1980 << 25 | 1 << 21 | 1 << 16)
+    assert Outcome("any", data).facts[0]["date"] == date
+
+
+@pytest.mark.parametrize(
+    ("modified", "date"),
+    [(ticks(-315619200), "1960-01-01T00:00:00Z"), (ticks(2208988800), "2040-01-01T00:00:00Z"), (0, None)],
+)
+def test_7z_dates(modified, date):
+    data = raw_7z(b"x", b"x", properties={20: b"\1\0" + struct.pack("<Q", modified)})
+    assert Outcome("any", data).facts[0].get("date") == date

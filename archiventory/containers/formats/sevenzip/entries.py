@@ -9,13 +9,13 @@ from archiventory.containers.container import Container
 from archiventory.containers.formats.sevenzip.coders import DATA_OFFSET, Block
 from archiventory.containers.formats.sevenzip.header import ENCODED_HEADER, HEADER, NO_CRC, Parser
 from archiventory.containers.formats.zip.attributes import UNUSUAL, deserves_row
+from archiventory.containers.formats.zip.dates import windows_date
 from archiventory.containers.limits import TooBig
-from archiventory.containers.member import Member, error, utc_date
+from archiventory.containers.member import Member, error
 from identifiers.binary.readable import Cut, Damage, Readable, chunks_of
 
 _START = struct.Struct("<12xQQI")
 _LONGEST_HEADER = 256 << 20
-_SECONDS_FROM_1601_TO_1970 = 11_644_473_600
 
 
 def read_7z(container: Container, source: Readable) -> Iterator[Member]:
@@ -71,7 +71,7 @@ def _members(container: Container, source: Readable, header: Parser) -> Iterator
         if stream is None:
             raise Damage("the header lists more entries than it has data for")
         size, chunks, where = stream
-        date = "" if file.modified is None else utc_date(file.modified // 10**7 - _SECONDS_FROM_1601_TO_1970)
+        date = windows_date(file.modified)
         member = container.entry(file.name or "-", size, chunks, {"date": date} if date else {}, where)
         if not file.attributes & UNUSUAL or deserves_row(member, file.attributes):
             yield member

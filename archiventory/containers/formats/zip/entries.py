@@ -3,16 +3,15 @@
 import struct
 from array import array
 from collections.abc import Iterator
-from datetime import datetime
-from functools import lru_cache
 
 from isal.isal_zlib import crc32
 
 from archiventory.containers.container import Container
 from archiventory.containers.formats.zip.attributes import UNUSUAL, deserves_row
+from archiventory.containers.formats.zip.dates import date_of
 from archiventory.containers.formats.zip.methods import decode
 from archiventory.containers.formats.zip.salvage import LocalWalk, has_entries_before, next_entry
-from archiventory.containers.member import Member, error, utc_date, warning
+from archiventory.containers.member import Member, error, warning
 from identifiers import Content, Payload
 from identifiers.binary.content import CHUNK_BYTES
 from identifiers.binary.readable import Readable
@@ -20,7 +19,7 @@ from identifiers.binary.zip_directory import Directory, Entry
 from identifiers.binary.zip_entries import STORED, data_start, local_entry, read_entry, read_small
 
 _UTF8 = 1 << 11
-_UNICODE_PATH, _UNIX_TIME = 0x7075, 0x5455
+_UNICODE_PATH = 0x7075
 _SMALLEST_ENTRY = 31
 _LONGEST_DESCRIPTOR = 24
 _OVERLAP_FACTOR, _FREE_OVERLAP = 4, 1 << 20
@@ -119,7 +118,7 @@ class _Zip:
         facts = {"offset": str(entry.offset)} if entry.offset >= 0 else {}
         if start is not None:
             facts["length"] = str(start - entry.offset + entry.compressed_size)
-        if date := _date(entry):
+        if date := date_of(entry):
             facts["date"] = date
         data = read_small(self._source, entry, start) if start and entry.size <= self._small_bytes else None
         if data is not None:
@@ -159,19 +158,3 @@ class _Spans:
             if min(start, stop) - at >= _SMALLEST_ENTRY:
                 yield at, min(start, stop)
             at = max(at, end)
-
-
-def _date(entry: Entry) -> str:
-    if entry.extra and len(field := entry.extra_field(_UNIX_TIME)) >= 5 and field[0] & 1:
-        return utc_date(int.from_bytes(field[1:5], "little", signed=True))
-    return _dos_date(entry.dos_time)
-
-
-@lru_cache(256)
-def _dos_date(bits: int) -> str:
-    """Local time in an unknown zone."""
-    try:
-        day = 1980 + (bits >> 25), bits >> 21 & 15, bits >> 16 & 31
-        return datetime(*day, bits >> 11 & 31, bits >> 5 & 63, 2 * (bits & 31)).isoformat()
-    except ValueError:
-        return ""
