@@ -70,11 +70,11 @@ def lzma_alone(properties: bytes, size: int) -> Decoder:
     return decoder
 
 
-def lzma2(window: int, *filters: dict[str, int]) -> Decoder:
+def lzma2(window: int) -> Decoder:
     import lzma
 
-    last = {"id": lzma.FILTER_LZMA2, "dict_size": min(max(window, 1 << 16), 0xFFFFFFFF)}
-    return lzma.LZMADecompressor(lzma.FORMAT_RAW, filters=[*filters, last])
+    only = {"id": lzma.FILTER_LZMA2, "dict_size": min(max(window, 1 << 16), 0xFFFFFFFF)}
+    return lzma.LZMADecompressor(lzma.FORMAT_RAW, filters=[only])
 
 
 def zstd_module() -> Any:
@@ -130,14 +130,19 @@ class Deflate64:
 
 
 class Ppmd:
-    """Variant H, as in 7z."""
+    """Variant H, as in 7z; or variant I, as in ZIP, which says how to `restore` a model that has filled its memory."""
 
     unused_data = b""
 
-    def __init__(self, order: int, memory: int, size: int) -> None:
+    def __init__(self, order: int, memory: int, size: int, restore: int | None = None) -> None:
         import pyppmd
 
-        self._decoder, self._left = pyppmd.Ppmd7Decoder(order, memory), size
+        if order < 2 or restore not in (None, 0, 1):
+            raise Damage("the PPMd properties are damaged")
+        self._decoder: Any = (
+            pyppmd.Ppmd7Decoder(order, memory) if restore is None else pyppmd.Ppmd8Decoder(order, memory, restore)
+        )
+        self._left = size
         self.eof, self.needs_input = not size, True
 
     def decompress(self, data: bytes, max_length: int, /) -> bytes:

@@ -19,7 +19,7 @@ _LOCATOR_SIGNATURE = b"PK\6\7"
 _END = struct.Struct("<10xHIIH")
 _END64 = struct.Struct("<32xQQQ")
 _LOCATOR = struct.Struct("<8xQ4x")
-_CENTRAL = struct.Struct("<4sxB2xHHIIIIHHH4xII")
+_CENTRAL = struct.Struct("<4sxB2xHHIIIIHHHH2xII")
 _LONGEST_CENTRAL = _CENTRAL.size + 3 * 0xFFFF
 _WITH_UNIX_MODE = frozenset((3, 16, 19))  # Unix, BeOS, OS X
 _IN_ZIP64 = 0xFFFFFFFF
@@ -40,6 +40,8 @@ class Entry(msgspec.Struct, gc=False):
     extra: bytes
     attributes: int = 0
     """Those of Windows, and above them any Unix mode. Only the central directory has them."""
+    disk: int = 0
+    """In a split ZIP, the volume from which `offset` counts."""
 
     def extra_field(self, wanted: int) -> bytes:
         at = 0
@@ -61,7 +63,7 @@ class Entry(msgspec.Struct, gc=False):
 
 class Directory:
     def __init__(self, source: Readable, start: int, end: int, shift: int, count: int, zip_end: int) -> None:
-        self._source, self.start, self._end = source, start, end
+        self._source, self.start, self.end = source, start, end
         self.shift = shift
         """How much later things lie than the ZIP says, because bytes were put before them."""
         self.count = count
@@ -79,9 +81,9 @@ class Directory:
 
     def __iter__(self) -> Iterator[Entry]:
         block, base, at = b"", self.start, self.start
-        while at < self._end:
-            if base + len(block) < min(at + _LONGEST_CENTRAL, self._end):
-                block, base = self._source.read(at, min(CHUNK_BYTES, self._end - at)), at
+        while at < self.end:
+            if base + len(block) < min(at + _LONGEST_CENTRAL, self.end):
+                block, base = self._source.read(at, min(CHUNK_BYTES, self.end - at)), at
             if parsed := _parse(block, at - base):
                 entry, length = parsed
                 entry.offset += self.shift
@@ -91,14 +93,14 @@ class Directory:
                 return
             else:
                 self.damaged_at = at if self.damaged_at is None else self.damaged_at
-                at = next(occurrences(self._source, re.compile(CENTRAL_SIGNATURE), at + 1, self._end), self._end)
+                at = next(occurrences(self._source, re.compile(CENTRAL_SIGNATURE), at + 1, self.end), self.end)
 
 
 def _parse(block: bytes, at: int) -> tuple[Entry, int] | None:
     name_at = at + _CENTRAL.size
     if name_at > len(block):
         return None
-    signature, system, flags, method, time, crc, packed, size, name, extra, comment, attributes, offset = (
+    signature, system, flags, method, time, crc, packed, size, name, extra, comment, disk, attributes, offset = (
         _CENTRAL.unpack_from(block, at)
     )
     extra_at = name_at + name
@@ -118,6 +120,7 @@ def _parse(block: bytes, at: int) -> tuple[Entry, int] | None:
         offset,
         block[extra_at : end - comment],
         attributes,
+        disk,
     )
     if _IN_ZIP64 in (packed, size, offset):
         entry.widen()

@@ -41,7 +41,7 @@ def test_deflate64():
     assert (outcome.bodies == [body], outcome.trouble) == (True, [])
 
 
-@pytest.mark.parametrize(("fields", "cause"), [({"flags": 1}, "encrypted"), ({"method": 6}, "Implode")])
+@pytest.mark.parametrize(("fields", "cause"), [({"flags": 1}, "encrypted"), ({"method": 3}, "Reduce")])
 def test_an_entry_that_cannot_be_read_is_named(fields, cause):
     outcome = Outcome("a.zip", raw_zip(b"a", b"1234", b"1234", **fields))
     assert (outcome.identifiers, outcome.bodies) == (["a.zip/a"], [])

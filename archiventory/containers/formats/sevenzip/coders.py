@@ -3,77 +3,97 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from archiventory.containers.formats.sevenzip.header import Coder, Folder
+from archiventory.containers.formats.sevenzip.bcj2 import BCJ2, join_bcj2
+from archiventory.containers.formats.sevenzip.encryption import AES, decrypt, settings
+from archiventory.containers.formats.sevenzip.filters import FILTERS, unfilter
+from archiventory.containers.formats.sevenzip.header import Coder, Folder, Step
+from archiventory.containers.formats.zip.volumes import before_gap
 from identifiers.binary import decoders
-from identifiers.binary.content import CHUNK_BYTES
-from identifiers.binary.readable import Cut, Damage, Readable, chunks_of
+from identifiers.binary.readable import Cut, Damage, Readable
 from identifiers.binary.unpacking import Unpacking, unpack_streams
+from identifiers.binary.views import Part, Replay, steps
 
-DATA_OFFSET = 32
-_COPY, _DELTA, _LZMA2, _LZMA, _PPMD, _AES = b"\0", b"\3", b"\x21", b"\3\1\1", b"\3\4\1", b"\6\xf1\7\1"
+_COPY, _LZMA2, _LZMA, _PPMD = b"\0", b"\x21", b"\3\1\1", b"\3\4\1"
 _PLAIN_DECODERS: dict[bytes, Callable[[], decoders.Decoder]] = {
     b"\4\1\x08": decoders.deflate,
     b"\4\1\x09": decoders.Deflate64,
 }
 _STREAMS = {b"\4\2\2": decoders.bzip2, b"\4\xf7\x11\1": decoders.zstd}
-# 7z's number of each branch filter, and liblzma's: x86, PowerPC, IA-64, ARM, ARM Thumb, SPARC.
-_BRANCH_FILTERS = {b"\3\3\1\3": 4, b"\3\3\2\5": 5, b"\3\3\4\1": 6, b"\3\3\5\1": 7, b"\3\3\7\1": 8, b"\3\3\x08\5": 9}
-_LZMA2_CHUNK_BYTES = 1 << 16
+FAIL_ON_NOISE = frozenset((_LZMA, _LZMA2, *_PLAIN_DECODERS, *_STREAMS))
+"""These soon refuse random bytes, such as a wrong password gives."""
+SUPPORTED = FAIL_ON_NOISE | FILTERS | {_COPY, _PPMD, AES, BCJ2}
 
 
-def unpack(folder: Folder, source: Readable) -> Iterator[bytes]:
-    """Raises Damage after whatever could be decoded."""
-    if any(coder.method == _AES for coder, _ in folder.chain):
-        raise Damage("the data is encrypted")
-    if not folder.chain:
-        raise Damage("the filter BCJ2 is not supported")
-    (first, output), *filters = folder.chain
-    chunks = _decompress(first, folder.sizes[output], source, DATA_OFFSET + folder.start, DATA_OFFSET + folder.end)
-    for coder, _ in filters:
-        chunks = chunks if coder.method == _COPY else _filter(coder, chunks)
-    yield from chunks
+class Decoding:
+    """Iterating gives the block's bytes, and raises Damage after whatever could be decoded."""
 
+    def __init__(
+        self, folder: Folder, source: Readable, count: Callable[[int], None], key: Callable[[bytes, int], bytes]
+    ) -> None:
+        """`count` is told of the bytes that pass between coders. `key` takes a salt and the rounds."""
+        self._folder, self._source, self._count, self._key = folder, source, count, key
 
-def _decompress(coder: Coder, size: int, source: Readable, start: int, end: int) -> Iterable[bytes]:
-    method, properties = coder
-    if method == _COPY:
-        return chunks_of(source, start, end)
-    if method in _STREAMS:
-        return unpack_streams(_STREAMS[method], source, start, end)
-    if method == _LZMA and len(properties) == 5:
-        new_decoder: Callable[[], decoders.Decoder] = partial(decoders.lzma_alone, properties, size)
-    elif method == _LZMA2 and len(properties) == 1:
-        window = (2 | properties[0] & 1) << properties[0] // 2 + 11
-        new_decoder = partial(decoders.lzma2, min(window, size))
-    elif method == _PPMD and len(properties) >= 5:
-        new_decoder = partial(decoders.Ppmd, properties[0], int.from_bytes(properties[1:5], "little"), size)
-    elif method in _PLAIN_DECODERS:
-        new_decoder = _PLAIN_DECODERS[method]
-    else:
-        raise Damage(f"compression method {method.hex()} is not supported")
-    return Unpacking(new_decoder, source, start, end)
+    def __iter__(self) -> Iterator[bytes]:
+        assert self._folder.last_step
+        return self._output(self._folder.last_step)
 
+    def _output(self, step: Step | int) -> Iterator[bytes]:
+        if isinstance(step, int):
+            yield from steps(self._readable(step))
+        elif len(step.inputs) != (4 if step.coder.method == BCJ2 else 1):
+            raise Damage("a block has an impossible set of coders")
+        elif step.coder.method == _COPY:
+            yield from self._output(step.inputs[0])
+        elif step.coder.method in FILTERS:
+            yield from unfilter(step.coder, self._output(step.inputs[0]))
+        else:
+            inputs = [self._readable(each) for each in step.inputs]
+            try:
+                yield from self._decode(step.coder, inputs, self._folder.sizes[step.output])
+            except Damage as damage:
+                causes = (each.damage for each in inputs if isinstance(each, Replay) and each.damage)
+                raise next(causes, damage) from None
 
-def _filter(coder: Coder, chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """liblzma runs a filter only after LZMA2, so the bytes are dressed as that format's uncompressed chunks."""
-    if coder.method == _DELTA and len(coder.properties) == 1:
-        decoder = decoders.lzma2(0, {"id": _DELTA[0], "dist": coder.properties[0] + 1})
-    elif coder.method in _BRANCH_FILTERS and not coder.properties:
-        decoder = decoders.lzma2(0, {"id": _BRANCH_FILTERS[coder.method]})
-    else:
-        raise Damage(f"filter {coder.method.hex()} is not supported")
-    for chunk in chunks:
-        for at in range(0, len(chunk), _LZMA2_CHUNK_BYTES):
-            part = chunk[at : at + _LZMA2_CHUNK_BYTES]
-            yield decoder.decompress(b"\1" + (len(part) - 1).to_bytes(2) + part, CHUNK_BYTES)
-    yield decoder.decompress(b"\0", CHUNK_BYTES)
+    def _readable(self, step: Step | int) -> Readable:
+        folder = self._folder
+        if isinstance(step, Step):
+            return Replay(partial(self._counted, step), folder.sizes[step.output])
+        start = folder.start + sum(folder.packed[:step])
+        return Part(before_gap(self._source, start), start, start + sum(folder.packed[step : step + 1]))
+
+    def _counted(self, step: Step) -> Iterator[bytes]:
+        for chunk in self._output(step):
+            self._count(len(chunk))
+            yield chunk
+
+    def _decode(self, coder: Coder, inputs: list[Readable], size: int) -> Iterable[bytes]:
+        (method, properties), source = coder, inputs[0]
+        if method == BCJ2:
+            return join_bcj2(inputs, size)
+        if method == AES:
+            salt, round_bits, vector = settings(properties)
+            return decrypt(source, size, self._key(salt, round_bits), vector)
+        if method in _STREAMS:
+            return unpack_streams(_STREAMS[method], source, 0, source.size)
+        if method == _LZMA and len(properties) == 5:
+            new_decoder: Callable[[], decoders.Decoder] = partial(decoders.lzma_alone, properties, size)
+        elif method == _LZMA2 and len(properties) == 1:
+            window = (2 | properties[0] & 1) << properties[0] // 2 + 11
+            new_decoder = partial(decoders.lzma2, min(window, size))
+        elif method == _PPMD and len(properties) >= 5:
+            new_decoder = partial(decoders.Ppmd, properties[0], int.from_bytes(properties[1:5], "little"), size)
+        elif method in _PLAIN_DECODERS:
+            new_decoder = _PLAIN_DECODERS[method]
+        else:
+            raise Damage(f"the settings of compression method {method.hex()} are damaged")
+        return Unpacking(new_decoder, source, 0, source.size)
 
 
 class Block:
     """A solid block's bytes, taken one entry at a time."""
 
-    def __init__(self, folder: Folder, source: Readable, on_unpacked: Callable[[int], None] = lambda _: None) -> None:
-        self._chunks, self._on_unpacked = unpack(folder, source), on_unpacked
+    def __init__(self, chunks: Iterable[bytes], on_unpacked: Callable[[int], None]) -> None:
+        self._chunks, self._on_unpacked = iter(chunks), on_unpacked
         self._chunk, self._chunk_start = b"", 0
         self._damage: Damage = Cut("the data is cut short")
 

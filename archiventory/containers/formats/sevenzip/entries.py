@@ -3,45 +3,58 @@
 import struct
 from collections.abc import Iterable, Iterator
 
-from isal.isal_zlib import crc32
-
 from archiventory.containers.container import Container
-from archiventory.containers.formats.sevenzip.coders import DATA_OFFSET, Block
-from archiventory.containers.formats.sevenzip.header import ENCODED_HEADER, HEADER, NO_CRC, Parser
+from archiventory.containers.formats.sevenzip import DATA_OFFSET
+from archiventory.containers.formats.sevenzip.blocks import Blocks, with_crc_check
+from archiventory.containers.formats.sevenzip.header import ENCODED_HEADER, HEADER, Parser
 from archiventory.containers.formats.zip.attributes import UNUSUAL, deserves_row
 from archiventory.containers.formats.zip.dates import windows_date
+from archiventory.containers.formats.zip.volumes import Volumes, chopped
 from archiventory.containers.limits import TooBig
-from archiventory.containers.member import Member, error
-from identifiers.binary.readable import Cut, Damage, Readable, chunks_of
+from archiventory.containers.member import Member, error, warning
+from identifiers.binary.readable import Cut, Damage, Encrypted, chunks_of
 
 _START = struct.Struct("<12xQQI")
 _LONGEST_HEADER = 256 << 20
+_LONGEST_CERTIFICATES = 128 << 10
+_TRIED_ENTRIES = 16
 
 
-def read_7z(container: Container, source: Readable) -> Iterator[Member]:
-    at = 0
+def read_7z(container: Container, start: int) -> Iterator[Member]:
+    source, at, data_at = container.source, start, start + DATA_OFFSET
     try:
-        if source.size < DATA_OFFSET:
+        if source.size < data_at:
             raise Cut("the file is cut short")
-        offset, size, crc = _START.unpack(source.read(0, DATA_OFFSET))
-        at = min(DATA_OFFSET + offset, source.size)
-        if not size and source.size == DATA_OFFSET:
+        offset, size, crc = _START.unpack(source.read(start, DATA_OFFSET))
+        if data_at + offset + size > source.size and (pieces := chopped(container)):
+            pieces.note_gaps(container)
+            source = pieces
+        at = min(data_at + offset, source.size)
+        if not size and source.size == data_at:
             return
         if not size or at + size > source.size:
+            if isinstance(source, Volumes):
+                source.note_early_end(container)
             raise Cut("the file ends before its header")
-        yield from _members(container, source, _header(source, _whole(chunks_of(source, at, at + size), size, crc)))
+        if start and (rest := source.size - at - size) > _LONGEST_CERTIFICATES:
+            container.note(warning(at + size, f"{rest} bytes after the program's 7z are not read"))
+        blocks = Blocks(container, source)
+        header = _header(blocks, _whole(chunks_of(source, at, at + size), size, crc), data_at)
+        yield from _members(container, blocks, header)
     except Damage as damage:
+        container.allowance.is_locked |= isinstance(damage, Encrypted)
         container.note(error(at, f"the 7z file's entries cannot be listed: {damage}"))
 
 
-def _header(source: Readable, data: bytes) -> Parser:
-    parser = Parser(data)
+def _header(blocks: Blocks, data: bytes, data_at: int) -> Parser:
+    parser = Parser(data, data_at)
     kind = parser.number()
     if kind == ENCODED_HEADER:
         parser.read_streams()
         if len(parser.sizes) == len(parser.folders) == 1:
-            size = parser.sizes[0]
-            parser = Parser(_whole(Block(parser.folders[0], source).read(0, size), size, parser.crcs[0]))
+            size, crc = parser.sizes[0], parser.crcs[0]
+            block = blocks.open(parser.folders[0], [(size, crc)], is_header=True)
+            parser = Parser(_whole(block.read(0, size), size, crc), data_at)
             kind = parser.number()
     if kind != HEADER:
         raise Damage("the header is of an unknown kind")
@@ -51,21 +64,12 @@ def _header(source: Readable, data: bytes) -> Parser:
 def _whole(chunks: Iterable[bytes], size: int, crc: int) -> bytes:
     if size > _LONGEST_HEADER:
         raise TooBig(f"the header is over {_LONGEST_HEADER} bytes")
-    return b"".join(_checked(chunks, crc, "the header"))
+    return b"".join(with_crc_check(chunks, crc, "the header"))
 
 
-def _checked(chunks: Iterable[bytes], wanted: int, what: str) -> Iterator[bytes]:
-    crc = 0
-    for chunk in chunks:
-        crc = crc32(chunk, crc)
-        yield chunk
-    if wanted not in (crc, NO_CRC):
-        raise Damage(f"{what} fails its CRC check")
-
-
-def _members(container: Container, source: Readable, header: Parser) -> Iterator[Member]:
+def _members(container: Container, blocks: Blocks, header: Parser) -> Iterator[Member]:
     files = header.read_files()
-    streams = _streams(container, header)
+    streams = _streams(blocks, header)
     for file in files:
         stream = next(streams, None) if file.has_data else (0, (), 0)
         if stream is None:
@@ -77,11 +81,13 @@ def _members(container: Container, source: Readable, header: Parser) -> Iterator
             yield member
 
 
-def _streams(container: Container, header: Parser) -> Iterator[tuple[int, Iterable[bytes], int]]:
+def _streams(blocks: Blocks, header: Parser) -> Iterator[tuple[int, Iterable[bytes], int]]:
     """Each entry's size, its bytes, and the offset of its block."""
-    described = zip(header.sizes, header.crcs, strict=True)
+    first, sizes, crcs = 0, header.sizes, header.crcs
     for folder in header.folders:
-        block, at = Block(folder, container.source, container.allowance.count_unpacked), 0
-        for _, (size, crc) in zip(range(folder.entries), described, strict=False):
-            yield size, _checked(block.read(at, size), crc, "the entry"), DATA_OFFSET + folder.start
-            at += size
+        numbers = range(first, first + folder.entries)
+        block, at = blocks.open(folder, ((sizes[each], crcs[each]) for each in numbers[:_TRIED_ENTRIES])), 0
+        for number in numbers:
+            yield sizes[number], with_crc_check(block.read(at, sizes[number]), crcs[number], "the entry"), folder.start
+            at += sizes[number]
+        first += folder.entries

@@ -17,7 +17,7 @@ _MODIFIED, _ATTRIBUTES, ENCODED_HEADER = 20, 21, 23
 _HAS_UNIX_MODE = 0x8000
 _MOST_CODERS = 64
 # A few bytes of header can expand to any count, and each thing counted takes memory.
-_MOST_ENTRIES, _MOST_BLOCKS, _MOST_CHAINS = 8_000_000, 2_000_000, 4096
+_MOST_ENTRIES, _MOST_BLOCKS, _MOST_UNSHARED_CODERS = 8_000_000, 2_000_000, 1_000_000
 _UTF16_NAME = re.compile(rb"((?:[^\0].|\0[^\0]){0,32767}+)\0\0", re.DOTALL)
 NO_CRC = -1
 
@@ -27,16 +27,31 @@ class Coder(NamedTuple):
     properties: bytes
 
 
+class Step(NamedTuple):
+    coder: Coder
+    output: int
+    """Its number in the block."""
+    inputs: "tuple[Step | int, ...]"
+    """An earlier step, or the number of one of the block's packed streams."""
+
+    def coders(self) -> Iterator[Coder]:
+        yield self.coder
+        for step in self.inputs:
+            if isinstance(step, Step):
+                yield from step.coders()
+
+
 class Folder(msgspec.Struct, gc=False):
     """A solid block."""
 
-    chain: tuple[tuple[Coder, int], ...]
-    """Each coder in the order of decoding, with the number of its output. Empty if they form no simple chain."""
+    last_step: Step | None
+    """None if the coders do not fit together."""
     packed_streams: int
     outputs: int
     main_output: int
     start: int = 0
-    end: int = 0
+    packed: tuple[int, ...] = ()
+    """The sizes of its streams, which follow each other in the file."""
     sizes: tuple[int, ...] = ()
     crc: int = NO_CRC
     entries: int = 1
@@ -54,8 +69,9 @@ class File(NamedTuple):
 class Parser:
     """Reads the parts of a header in their order. Raises Damage."""
 
-    def __init__(self, data: bytes) -> None:
-        self._data, self._at = data, 0
+    def __init__(self, data: bytes, data_at: int = 0) -> None:
+        """`data_at` is the byte of the file from which the header counts."""
+        self._data, self._at, self._data_at = data, 0, data_at
         self.folders: list[Folder] = []
         self.sizes, self.crcs = array("q"), array("q")
         """Of each entry that has data."""
@@ -115,8 +131,8 @@ class Parser:
             self._read_folders()
         remaining = iter(packed)
         for folder in self.folders:
-            folder.start = at
-            folder.end = at = at + sum(islice(remaining, folder.packed_streams))
+            folder.start, folder.packed = self._data_at + at, tuple(islice(remaining, folder.packed_streams))
+            at += sum(folder.packed)
         has_substreams = self._next_is(_SUBSTREAMS)
         self._read_substreams()
         if has_substreams:
@@ -127,11 +143,14 @@ class Parser:
         self._expect(_FOLDER)
         count = self._count(_MOST_BLOCKS, "blocks")
         self._expect(0)
-        chains: dict[object, tuple[tuple[Coder, int], ...]] = {}
+        chains: dict[Step | None, Step | None] = {}
+        coders = 0
         for _ in range(count):
             self.folders.append(folder := self._folder())
-            folder.chain = chains.setdefault(folder.chain, folder.chain)  # a million folders share a few
-            if len(chains) > _MOST_CHAINS:
+            coders += folder.outputs * (folder.last_step not in chains)
+            folder.last_step = chains.setdefault(folder.last_step, folder.last_step)  # a million folders share a few
+            # Encrypted blocks share none, as each has an initialisation vector of its own.
+            if coders > _MOST_UNSHARED_CODERS:
                 raise Damage("the header counts too many sets of coders")
         self._expect(_UNPACK_SIZE)
         for folder in self.folders:
@@ -145,21 +164,26 @@ class Parser:
         for _ in range(self._count(_MOST_CODERS, "coders")):
             flags = self.take(1)[0]
             method = self.take(flags & 0x0F)
-            inputs += self.number() if flags & 0x10 else 1
+            own_inputs = range(inputs, inputs := inputs + (self.number() if flags & 0x10 else 1))
             outputs += self.number() if flags & 0x10 else 1
-            coders.append(Coder(method, self.take(self.number()) if flags & 0x20 else b""))
+            coders.append((Coder(method, self.take(self.number()) if flags & 0x20 else b""), own_inputs))
         if not 0 < outputs <= inputs <= _MOST_CODERS:
             raise Damage("a block has an impossible set of coders")
         feeds = {self.number(): self.number() for _ in range(outputs - 1)}
-        packed_streams = inputs - outputs + 1
-        for _ in range(packed_streams if packed_streams > 1 else 0):
-            self.number()
-        order = [min(set(range(outputs)).difference(feeds.values()))]
-        while len(order) < outputs and feeds.get(order[-1], outputs) < outputs:
-            order.append(feeds[order[-1]])
-        is_chain = inputs == len(set(order)) == len(coders) == outputs
-        chain = tuple((coders[index], index) for index in reversed(order)) if is_chain else ()
-        return Folder(chain, packed_streams, outputs, order[0])
+        unfed = [number for number in range(inputs) if number not in feeds]
+        count = inputs - outputs + 1
+        packed = [self.number() for _ in range(count)] if count > 1 else unfed
+        main, *unused = sorted(set(range(outputs)).difference(feeds.values()))
+
+        def step(output: int) -> Step:
+            coder, own = coders[output]
+            return Step(
+                coder, output, tuple(step(feeds[each]) if each in feeds else packed.index(each) for each in own)
+            )
+
+        # With each output used once, no loop can be reached from the main one.
+        is_tree = len(coders) == outputs and not unused and sorted(packed) == unfed
+        return Folder(step(main) if is_tree else None, count, outputs, main)
 
     def _read_substreams(self) -> None:
         if self._next_is(_STREAM_COUNT):

@@ -2,7 +2,9 @@
 
 import struct
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from isal.isal_zlib import crc32
 
@@ -10,13 +12,18 @@ from archiventory.containers.container import Container
 from archiventory.containers.formats.zip.attributes import UNUSUAL, deserves_row
 from archiventory.containers.formats.zip.dates import date_of
 from archiventory.containers.formats.zip.methods import decode
+from archiventory.containers.formats.zip.requirements import where_installed
 from archiventory.containers.formats.zip.salvage import LocalWalk, has_entries_before, next_entry
+from archiventory.containers.formats.zip.volumes import Volumes, before_gap
 from archiventory.containers.member import Member, error, warning
 from identifiers import Content, Payload
 from identifiers.binary.content import CHUNK_BYTES
 from identifiers.binary.readable import Readable
 from identifiers.binary.zip_directory import Directory, Entry
-from identifiers.binary.zip_entries import STORED, data_start, local_entry, read_entry, read_small
+from identifiers.binary.zip_entries import ENCRYPTED, STORED, data_start, local_entry, read_entry, read_small
+
+if TYPE_CHECKING:
+    from archiventory.containers.formats.zip.encryption import Unlocker
 
 _UTF8 = 1 << 11
 _UNICODE_PATH = 0x7075
@@ -34,6 +41,7 @@ class _Zip:
         self._container, self._source = container, source
         self._walk = LocalWalk(source, container)
         self._small_bytes = min(CHUNK_BYTES, container.limits.member_bytes)
+        self._is_set = isinstance(source, Volumes)
 
     def members(self, directory: Directory | None) -> Iterator[Member]:
         source, container = self._source, self._container
@@ -53,6 +61,8 @@ class _Zip:
             yield from self._listed(directory)
         else:
             yield from self._unlisted(self._walk.at, source.size)
+            if isinstance(source, Volumes):
+                source.note_early_end(container)
             container.note(error(source.size, "the ZIP ends without a central directory, so entries may be missing"))
 
     def _listed(self, directory: Directory) -> Iterator[Member]:
@@ -115,16 +125,32 @@ class _Zip:
         name = self._name(entry)
         if not entry.size and name.endswith(("/", "\\")):
             return None
-        facts = {"offset": str(entry.offset)} if entry.offset >= 0 else {}
-        if start is not None:
-            facts["length"] = str(start - entry.offset + entry.compressed_size)
+        source, facts = self._source, {}
+        if self._is_set:  # where an offset would point into no one file
+            source = before_gap(source, entry.offset)
+        elif entry.offset >= 0:
+            facts["offset"] = str(entry.offset)
+            if start is not None:
+                facts["length"] = str(start - entry.offset + entry.compressed_size)
         if date := date_of(entry):
             facts["date"] = date
-        data = read_small(self._source, entry, start) if start and entry.size <= self._small_bytes else None
+        data = read_small(source, entry, start) if start and entry.size <= self._small_bytes else None
         if data is not None:
             return Member(name, Payload(Content(data), name, False, facts))
-        chunks = read_entry(self._source, entry, start, verify, decode)
-        return self._container.entry(name, entry.size, chunks, facts, entry.offset)
+        collect = partial(self._collect, entry, name, facts)
+        if entry.flags & ENCRYPTED and start is not None:
+            return self._unlocker.member(source, entry, start, verify, collect)
+        return collect(read_entry(source, entry, start, verify, decode))
+
+    def _collect(self, entry: Entry, name: str, facts: dict[str, str], chunks: Iterable[bytes]) -> Member:
+        container = self._container
+        return container.entry(name, entry.size, where_installed(container, chunks), dict(facts), entry.offset)
+
+    @cached_property
+    def _unlocker(self) -> "Unlocker":
+        from archiventory.containers.formats.zip.encryption import Unlocker
+
+        return Unlocker(self._container)
 
     def _name(self, entry: Entry) -> str:
         raw = entry.name
