@@ -81,9 +81,11 @@ class Directory:
 
     def __iter__(self) -> Iterator[Entry]:
         block, base, at = b"", self.start, self.start
+        good_until = at - 1
         while at < self.end:
-            if base + len(block) < min(at + _LONGEST_CENTRAL, self.end):
+            if at > good_until:
                 block, base = self._source.read(at, min(CHUNK_BYTES, self.end - at)), at
+                good_until = self.end if at + len(block) >= self.end else at + len(block) - _LONGEST_CENTRAL
             if parsed := _parse(block, at - base):
                 entry, length = parsed
                 entry.offset += self.shift

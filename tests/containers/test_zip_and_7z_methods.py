@@ -9,7 +9,8 @@ import unicodedata
 import pytest
 
 from archiventory.containers.formats.sevenzip import filters
-from archiventory.containers.limits import Watch
+from archiventory.containers.formats.sevenzip.encryption import Keys
+from archiventory.containers.limits import Allowance, Exhausted, Watch
 from archiventory.settings import Limits
 from archiventory.storage import StorageError
 from identifiers import MissingRequirement
@@ -99,6 +100,13 @@ def test_a_changed_byte_under_aes_is_found_without_a_crc():
     assert [error.partition(",")[0] for error in outcome.errors] == ["the entry fails its authentication check"]
 
 
+def test_a_changed_method_under_aes_is_found_without_a_crc():
+    outcome = Outcome("a.zip", sample("aes.zip").replace(b"AE\3\x08", b"AE\3\0"), passwords=PASSWORDS)
+    assert [error.partition(",")[0] for error in outcome.errors] == [
+        "the entry is not of the size that its header gives"
+    ]
+
+
 def test_damage_in_a_long_encrypted_block_keeps_what_came_before():
     files = {"a": noise(600_000), "b": b"last"}
     data = sevenzip_of(files, password="secret", filters=[{"id": 0x21, "preset": 0}, {"id": 0x06F10701}])
@@ -113,9 +121,6 @@ def test_a_key_of_too_many_rounds_is_refused():
 
 
 def test_keys_with_ever_new_salts_use_up_the_allowance():
-    from archiventory.containers.formats.sevenzip.encryption import Keys
-    from archiventory.containers.limits import Allowance, Exhausted
-
     keys = Keys(Allowance(Limits(input_bytes=30_000), 0, Watch()).count_unpacked)
     assert len({keys.key(b"p", bytes([salt]), 10) for salt in (0, 1, 2, 2, 2)}) == 3
     with pytest.raises(Exhausted):

@@ -71,6 +71,11 @@ def test_a_missing_volume_is_named(leader, which):
         assert [identifier[-1] for identifier, _ in found] == (["a"] if "7z" in leader else ["a", "c", "d"])
 
 
+@pytest.mark.parametrize("leader", ["a.zip.001", "a.7z.001"])
+def test_a_first_volume_without_its_signature(leader):
+    assert read_all(SETS[leader] | {leader: b"?" + SETS[leader][leader][1:]})[1]
+
+
 def test_a_split_zip_whose_last_volume_is_cut():
     found, trouble = read_all(split() | {"a.zip": split()["a.zip"][:-30]})
     assert (found, len(trouble)) == ([(f"a.zip/{name}", body) for name, body in FILES.items()], 1)

@@ -14,7 +14,7 @@ class SevenZip(ContainerFormat):
     """7-Zip's own format."""
 
     signatures = (Signature(SIGNATURE),)
-    suffixes = (".7z",)
+    suffixes = (".7z", ".7z.001")
     types = ("application/x-7z-compressed",)
     only_holds = True
     endings = (SIGNATURE,)  # A 7z ends in no mark. But only programs carry one, and they are always asked about.

@@ -19,7 +19,7 @@ class Zip(ContainerFormat):
     """ZIP and WACZ. A ZIP that is a document, such as a DOCX, stays shut."""
 
     signatures = tuple(map(Signature, _STARTS))
-    suffixes = (".zip", ".zipx", ".wacz")
+    suffixes = (".zip", ".zipx", ".zip.001", ".wacz")
     types = ("application/zip", "application/x-wacz")
     only_holds = True
     endings = (END_SIGNATURE,)

@@ -1,14 +1,15 @@
 """When an entry was last changed (APPNOTE 4.4.6, 4.5.5 and 4.5.7, and Info-ZIP's extrafld.txt)."""
 
+import re
 from datetime import datetime
 from functools import lru_cache
 
 from archiventory.containers.member import utc_date
 from identifiers.binary.zip_directory import Entry
 
-_NTFS, _EXTENDED_TIME, _OLD_INFO_ZIP, _PKWARE_UNIX = 0x000A, 0x5455, 0x5855, 0x000D
-_NTFS_TAG = _NTFS.to_bytes(2, "little")
-_NTFS_TIMES = b"\1\0\x18\0"
+_EXTENDED_TIME, _OLD_INFO_ZIP, _PKWARE_UNIX = 0x5455, 0x5855, 0x000D
+# The field 0x000A, four reserved bytes, and its one attribute. To search for that is faster than to walk the fields.
+_NTFS = re.compile(rb"\x0a\x00.\x00.{4}\x01\x00\x18\x00(.{8})", re.DOTALL)
 _SECONDS_IN_YEAR = 31_556_952
 _SECONDS_FROM_1601_TO_1970 = 11_644_473_600
 
@@ -23,8 +24,7 @@ def date_of(entry: Entry) -> str:
 
 
 def _extra_date(entry: Entry) -> str:
-    field = entry.extra_field(_NTFS) if _NTFS_TAG in entry.extra else b""
-    if field[4:8] == _NTFS_TIMES and (date := windows_date(int.from_bytes(field[8:16], "little"))):
+    if (ntfs := _NTFS.search(entry.extra)) and (date := windows_date(int.from_bytes(ntfs[1], "little"))):
         return date
     if len(field := entry.extra_field(_EXTENDED_TIME)) >= 5 and field[0] & 1:
         seconds = field[1:5]

@@ -102,7 +102,7 @@ class _Aes:
         self._salt, self._verifier = header[:-_VERIFIER_BYTES], header[-_VERIFIER_BYTES:]
         self._data, self._code = Part(data, start, end), Part(data, end, end + _CODE_BYTES)
         self._entry = replace(entry, flags=entry.flags & ~ENCRYPTED, method=method, compressed_size=end - start)
-        self._has_crc = verify and version == 1
+        self._has_size, self._has_crc = verify, verify and version == 1
 
     def is_sure(self, size: int) -> bool:
         return True
@@ -115,13 +115,18 @@ class _Aes:
     def _read(self, key: bytes, code_key: bytes) -> Iterator[bytes]:
         codes: list[hmac.HMAC] = []
         plain = Replay(partial(self._decrypt, key, code_key, codes), self._data.size)
-        yield from read_entry(plain, self._entry, 0, self._has_crc, decode)
+        size = 0
+        for chunk in read_entry(plain, self._entry, 0, self._has_crc, decode):
+            size += len(chunk)
+            yield chunk
         plain.read(plain.size, 0)  # The code covers any bytes that the decompressor left.
         if self._code.size < _CODE_BYTES:
             raise Cut("the entry is cut short")
         code = codes[-1] if codes else hmac.new(code_key, digestmod="sha1")
         if not code.digest().startswith(self._code.read(0, _CODE_BYTES)):
             raise Damage("the entry fails its authentication check")
+        if self._has_size and (size - self._entry.size) % (1 << 32):  # The code does not cover the method.
+            raise Damage("the entry is not of the size that its header gives")
 
     def _decrypt(self, key: bytes, code_key: bytes, codes: list[hmac.HMAC]) -> Iterator[bytes]:
         from Crypto.Cipher import AES

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _UTF8 = 1 << 11
 _UNICODE_PATH = 0x7075
+_UNICODE_PATH_TAG = _UNICODE_PATH.to_bytes(2, "little")
 _SMALLEST_ENTRY = 31
 _LONGEST_DESCRIPTOR = 24
 _OVERLAP_FACTOR, _FREE_OVERLAP = 4, 1 << 20
@@ -79,8 +80,10 @@ class _Zip:
                 is_doubtful = True
                 continue
             if start is not None:
-                spans.add(entry.offset, min(start + entry.compressed_size, source.size))
-                room -= min(entry.compressed_size, max(0, source.size - start))
+                if (end := start + entry.compressed_size) > source.size:
+                    end = source.size
+                spans.add(entry.offset, end)
+                room -= end - start if end > start else 0
             is_doubtful |= start is None
             if room < 0:
                 cause = "the entry's data is shared with too many others, as in a ZIP bomb"
@@ -154,8 +157,8 @@ class _Zip:
 
     def _name(self, entry: Entry) -> str:
         raw = entry.name
-        field = entry.extra and entry.extra_field(_UNICODE_PATH)
-        if field[5:] and field[:5] == struct.pack("<BI", 1, crc32(raw)):  # or else the name has changed since
+        field = entry.extra_field(_UNICODE_PATH) if entry.extra and entry.extra.find(_UNICODE_PATH_TAG) >= 0 else b""
+        if len(field) > 5 and field[:5] == struct.pack("<BI", 1, crc32(raw)):  # or else the name has changed since
             return field[5:].decode(errors="surrogateescape")
         raw = raw.rstrip(b"\0")
         try:

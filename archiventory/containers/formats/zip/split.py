@@ -67,7 +67,7 @@ def earlier_volumes(source: Readable) -> int:
     disk, directory_disk, comment = _DISKS_AND_COMMENT.unpack_from(tail, at)
     if disk == 0xFFFF and at >= _LOCATOR_BYTES and tail.startswith(_LOCATOR, at - _LOCATOR_BYTES):
         disk, directory_disk = int.from_bytes(tail[at - 4 : at], "little") - 1, 0
-    if not 0 < disk <= _MOST_VOLUMES or directory_disk > disk or at + END_BYTES + comment > len(tail):
+    if not 0 < disk <= _MOST_VOLUMES or directory_disk > disk or tail[at + END_BYTES + comment :].strip(b"\0\x1a"):
         return 0
     return 0 if _is_whole(source) else disk
 
