@@ -8,8 +8,9 @@ import unicodedata
 
 import pytest
 
-from archiventory.containers.formats.sevenzip import filters
+from archiventory.containers.formats.sevenzip import blocks, filters
 from archiventory.containers.formats.sevenzip.encryption import Keys
+from archiventory.containers.formats.sevenzip.header import Coder, Step
 from archiventory.containers.limits import Allowance, Exhausted, Watch
 from archiventory.settings import Limits
 from archiventory.storage import StorageError
@@ -113,6 +114,12 @@ def test_damage_in_a_long_encrypted_block_keeps_what_came_before():
     outcome = Outcome("a.7z", data[:500_000] + bytes(70_000) + data[570_000:], passwords=("wrong", "secret"))
     assert outcome.bodies[0][:499_000] == files["a"][:499_000]
     assert not any("encrypted" in error for error in outcome.errors)
+
+
+def test_bytes_out_of_bcj2_vouch_for_a_password_only_if_its_main_stream_is_packed():
+    stored, packed = (Step(Coder(method, b""), 0, (0,)) for method in (b"\0", b"\3\1\1"))
+    steps = (Step(Coder(b"\3\3\1\x1b", b""), 1, (main, packed, packed, 3)) for main in (stored, packed))
+    assert list(map(blocks._fails_on_noise, steps)) == [False, True]
 
 
 def test_a_key_of_too_many_rounds_is_refused():

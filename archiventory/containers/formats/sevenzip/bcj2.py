@@ -4,6 +4,7 @@ libarchive has it only inside its 7z reader, which knows no passwords and few wa
 streams are decoded here, and shown to it as a 7z in which they are stored.
 """
 
+import ctypes
 import os
 import struct
 from collections.abc import Iterator, Sequence
@@ -73,7 +74,7 @@ class _File:
         except BaseException as failure:
             self.failure = failure
             return -1
-        buffer[: len(data)] = data
+        ctypes.memmove(buffer, data, len(data))
         self._at += len(data)
         return len(data)
 

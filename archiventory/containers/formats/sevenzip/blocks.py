@@ -9,7 +9,7 @@ from isal.isal_zlib import crc32
 from archiventory.containers.container import Container
 from archiventory.containers.formats.sevenzip.coders import FAIL_ON_NOISE, SUPPORTED, Block, Decoding
 from archiventory.containers.formats.sevenzip.encryption import AES, Keys, settings
-from archiventory.containers.formats.sevenzip.header import NO_CRC, Folder
+from archiventory.containers.formats.sevenzip.header import NO_CRC, Folder, Step
 from archiventory.containers.formats.zip.passwords import Passwords
 from archiventory.containers.formats.zip.requirements import where_installed
 from identifiers.binary.readable import Damage, Readable
@@ -60,8 +60,7 @@ class Blocks:
         raise self._passwords.none_fits("the header" if is_header else "the data", may_be_damaged=True)
 
     def _fits(self, folder: Folder, password: bytes, entries: list[tuple[int, int]], is_header: bool) -> bool:
-        assert folder.last_step
-        fails_on_noise = any(coder.method in FAIL_ON_NOISE for coder in folder.last_step.coders())
+        fails_on_noise = _fails_on_noise(folder.last_step)
         block = Block(self._decoding(folder, password), self._count)
         at = checked = 0
         for size, crc in entries:
@@ -73,6 +72,11 @@ class Blocks:
             if (checked := checked + size * (crc != NO_CRC)) >= _CRC_BYTES:
                 return True
         return is_header or fails_on_noise or checked == at or password == self._passwords.proven
+
+
+def _fails_on_noise(step: Step | int | None) -> bool:
+    """Of BCJ2's streams only the first counts, since decoding goes on without the others."""
+    return isinstance(step, Step) and (step.coder.method in FAIL_ON_NOISE or any(map(_fails_on_noise, step.inputs[:1])))
 
 
 def with_crc_check(chunks: Iterable[bytes], wanted: int, what: str) -> Iterator[bytes]:
