@@ -2,23 +2,32 @@
 
 import struct
 from array import array
-from collections.abc import Iterator
-from datetime import datetime
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from isal.isal_zlib import crc32
 
 from archiventory.containers.container import Container
+from archiventory.containers.formats.zip.attributes import UNUSUAL, deserves_row
+from archiventory.containers.formats.zip.dates import date_of
+from archiventory.containers.formats.zip.methods import decode
+from archiventory.containers.formats.zip.requirements import where_installed
 from archiventory.containers.formats.zip.salvage import LocalWalk, has_entries_before, next_entry
-from archiventory.containers.member import Member, error, utc_date, warning
+from archiventory.containers.formats.zip.volumes import Volumes, before_gap
+from archiventory.containers.member import Member, error, warning
 from identifiers import Content, Payload
 from identifiers.binary.content import CHUNK_BYTES
 from identifiers.binary.readable import Readable
 from identifiers.binary.zip_directory import Directory, Entry
-from identifiers.binary.zip_entries import STORED, data_start, local_entry, read_entry, read_small
+from identifiers.binary.zip_entries import ENCRYPTED, STORED, data_start, local_entry, read_entry, read_small
+
+if TYPE_CHECKING:
+    from archiventory.containers.formats.zip.encryption import Unlocker
 
 _UTF8 = 1 << 11
-_UNICODE_PATH, _UNIX_TIME = 0x7075, 0x5455
+_UNICODE_PATH = 0x7075
+_UNICODE_PATH_TAG = _UNICODE_PATH.to_bytes(2, "little")
 _SMALLEST_ENTRY = 31
 _LONGEST_DESCRIPTOR = 24
 _OVERLAP_FACTOR, _FREE_OVERLAP = 4, 1 << 20
@@ -33,6 +42,7 @@ class _Zip:
         self._container, self._source = container, source
         self._walk = LocalWalk(source, container)
         self._small_bytes = min(CHUNK_BYTES, container.limits.member_bytes)
+        self._is_set = isinstance(source, Volumes)
 
     def members(self, directory: Directory | None) -> Iterator[Member]:
         source, container = self._source, self._container
@@ -52,6 +62,8 @@ class _Zip:
             yield from self._listed(directory)
         else:
             yield from self._unlisted(self._walk.at, source.size)
+            if isinstance(source, Volumes):
+                source.note_early_end(container)
             container.note(error(source.size, "the ZIP ends without a central directory, so entries may be missing"))
 
     def _listed(self, directory: Directory) -> Iterator[Member]:
@@ -68,13 +80,17 @@ class _Zip:
                 is_doubtful = True
                 continue
             if start is not None:
-                spans.add(entry.offset, min(start + entry.compressed_size, source.size))
-                room -= min(entry.compressed_size, max(0, source.size - start))
+                if (end := start + entry.compressed_size) > source.size:
+                    end = source.size
+                spans.add(entry.offset, end)
+                room -= end - start if end > start else 0
             is_doubtful |= start is None
             if room < 0:
                 cause = "the entry's data is shared with too many others, as in a ZIP bomb"
                 yield Member(self._name(entry), notes=(error(entry.offset, cause),))
-            elif member := self._member(entry, start):
+            elif (member := self._member(entry, start)) and (
+                not entry.attributes & UNUSUAL or deserves_row(member, entry.attributes)
+            ):
                 yield member
         if directory.damaged_at is not None:
             self._container.note(error(directory.damaged_at, "the central directory is damaged"))
@@ -112,21 +128,37 @@ class _Zip:
         name = self._name(entry)
         if not entry.size and name.endswith(("/", "\\")):
             return None
-        facts = {"offset": str(entry.offset)} if entry.offset >= 0 else {}
-        if start is not None:
-            facts["length"] = str(start - entry.offset + entry.compressed_size)
-        if date := _date(entry):
+        source, facts = self._source, {}
+        if self._is_set:  # where an offset would point into no one file
+            source = before_gap(source, entry.offset)
+        elif entry.offset >= 0:
+            facts["offset"] = str(entry.offset)
+            if start is not None:
+                facts["length"] = str(start - entry.offset + entry.compressed_size)
+        if date := date_of(entry):
             facts["date"] = date
-        data = read_small(self._source, entry, start) if start and entry.size <= self._small_bytes else None
+        data = read_small(source, entry, start) if start and entry.size <= self._small_bytes else None
         if data is not None:
             return Member(name, Payload(Content(data), name, False, facts))
-        chunks = read_entry(self._source, entry, start, verify)
-        return self._container.entry(name, entry.size, chunks, facts, entry.offset)
+        collect = partial(self._collect, entry, name, facts)
+        if entry.flags & ENCRYPTED and start is not None:
+            return self._unlocker.member(source, entry, start, verify, collect)
+        return collect(read_entry(source, entry, start, verify, decode))
+
+    def _collect(self, entry: Entry, name: str, facts: dict[str, str], chunks: Iterable[bytes]) -> Member:
+        container = self._container
+        return container.entry(name, entry.size, where_installed(container, chunks), dict(facts), entry.offset)
+
+    @cached_property
+    def _unlocker(self) -> "Unlocker":
+        from archiventory.containers.formats.zip.encryption import Unlocker
+
+        return Unlocker(self._container)
 
     def _name(self, entry: Entry) -> str:
         raw = entry.name
-        field = entry.extra and entry.extra_field(_UNICODE_PATH)
-        if field[5:] and field[:5] == struct.pack("<BI", 1, crc32(raw)):  # or else the name has changed since
+        field = entry.extra_field(_UNICODE_PATH) if entry.extra and entry.extra.find(_UNICODE_PATH_TAG) >= 0 else b""
+        if len(field) > 5 and field[:5] == struct.pack("<BI", 1, crc32(raw)):  # or else the name has changed since
             return field[5:].decode(errors="surrogateescape")
         raw = raw.rstrip(b"\0")
         try:
@@ -155,19 +187,3 @@ class _Spans:
             if min(start, stop) - at >= _SMALLEST_ENTRY:
                 yield at, min(start, stop)
             at = max(at, end)
-
-
-def _date(entry: Entry) -> str:
-    if entry.extra and len(field := entry.extra_field(_UNIX_TIME)) >= 5 and field[0] & 1:
-        return utc_date(int.from_bytes(field[1:5], "little", signed=True))
-    return _dos_date(entry.dos_time)
-
-
-@lru_cache(256)
-def _dos_date(bits: int) -> str:
-    """Local time in an unknown zone."""
-    try:
-        day = 1980 + (bits >> 25), bits >> 21 & 15, bits >> 16 & 31
-        return datetime(*day, bits >> 11 & 31, bits >> 5 & 63, 2 * (bits & 31)).isoformat()
-    except ValueError:
-        return ""
