@@ -7,7 +7,7 @@ partitions  MBR, GPT and APM
 volumes     from a medium to the readers of its file systems
 discs       the trees of an optical disc, merged
 ewf, udif   the medium in an E01 or a DMG
-The others read file systems.
+iso9660, udf, hfs, libyal and sleuthkit read file systems.
 """
 
 from collections.abc import Iterator, Mapping
@@ -81,7 +81,7 @@ class Dmg(ContainerFormat):
 
     def has_damaged_start(self, container: Container) -> bool:
         """All that describes the image is at its end, so a cut one has only its name and a compressed block."""
-        has_sign = container.head.startswith(signs.UDIF_BLOCKS) or super().starts(container)
+        has_sign = signs.is_udif_block(container.head) or super().starts(container)
         return container.promised == self.name and has_sign
 
     def members(self, container: Container) -> Iterator[Member]:

@@ -43,11 +43,14 @@ def disc_files(container: Container, medium: Readable, prefix: str) -> list[File
     merged = _Merged()
     for tree in _trees(container, medium, prefix):
         merged.add(tree)
-    places = {file.place for file in merged.files}
+    places = {file.place for file in merged.files if file.size and file.place}
     for name, volume in _other_volumes(container, medium):
-        # A boot image is often both a partition and a file. That file will be opened in its turn.
-        if (is_apple := signs.file_system(volume) in _APPLE) or volume.start not in places:
-            merged.add(volumes.volume_files(container, volume, prefix if is_apple else f"{prefix}{name}/"))
+        if volume.start in places:
+            continue  # A boot image is often both a partition and a file, which will be opened in its turn.
+        if signs.file_system(volume) in _APPLE:
+            merged.add(volumes.volume_files(container, volume, prefix))
+        else:
+            merged.files += volumes.volume_files(container, volume, f"{prefix}{name}/")
     return sorted(merged.files, key=lambda file: file.place)
 
 
@@ -135,7 +138,7 @@ class _Merged:
 
 
 def _identity(file: File) -> Hashable:
-    if file.packed_size < 0 or (file.size and not file.place):
+    if not file.is_readable or (file.size and not file.place):
         return file.key, file.size
     if file.size:
         return file.place, file.packed_size or file.size

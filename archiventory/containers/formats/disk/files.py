@@ -25,7 +25,8 @@ class File(msgspec.Struct, gc=False):
     """Where its bytes start on the medium, as far as that is known."""
     chunks: Callable[[], Iterable[bytes]]
     packed_size: int = 0
-    """Where that differs from its size."""
+    """For a compressed file. Another tree of its disc may list it by this size."""
+    is_readable: bool = True
 
 
 class Folder(NamedTuple):
@@ -35,7 +36,7 @@ class Folder(NamedTuple):
     """Whatever else its reader needs to list it."""
 
 
-def unreadable(name: str, damage: Damage, size: int = 0) -> File:
+def unreadable(name: str, damage: Damage) -> File:
     """A file of which little more than the name is known."""
     kind, cause = type(damage), str(damage)
 
@@ -43,7 +44,7 @@ def unreadable(name: str, damage: Damage, size: int = 0) -> File:
         yield b""
         raise kind(cause)
 
-    return File(name, size, "", 0, chunks, packed_size=-1)
+    return File(name, 0, "", 0, chunks, is_readable=False)
 
 
 def walk(

@@ -129,7 +129,7 @@ class Library:
         at, step = 0, CHUNK_BYTES
         while at < size:
             try:
-                chunk = self.call(read, at, min(step, size - at))
+                chunk = self.call(self._without_gaps, read, at, min(step, size - at))
             except Damage:
                 if step <= 512:
                     raise
@@ -140,10 +140,17 @@ class Library:
             at += len(chunk)
             yield chunk
 
+    def _without_gaps(self, read: Callable[[int, int], bytes], at: int, length: int) -> bytes:
+        """The Sleuth Kit gives zeros where the medium gave nothing."""
+        chunk = read(at, length)
+        if self._damage:
+            raise OSError
+        return chunk
+
 
 def _cause(failure: Exception) -> str:
     """The libraries tell the whole chain of their calls. The second sentence is the first cause."""
-    sentences = _FUNCTION_NAME.sub("", str(failure)).split(". ")
+    sentences = _FUNCTION_NAME.sub("", str(failure).rpartition("with error: ")[2]).split(". ")
     return " ".join(sentences[:2][-1].split()).rstrip(".")[:200]
 
 

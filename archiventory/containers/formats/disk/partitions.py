@@ -2,7 +2,8 @@
 
 import struct
 import zlib
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import pytsk3
 
@@ -53,7 +54,11 @@ def _table(medium: Readable) -> tuple[list[Partition], list[Partition]]:
     image = Image(library, medium, medium.size if is_backup_needed else None)
     table = library.call(pytsk3.Volume_Info, image, _TYPES[kind])
     found, extended, sector = [], [], table.info.block_size
-    for part in library.call(list, table):
+    parts: list[Any] = library.call(list, table)
+    if kind == "MBR":  # It does not say how big a sector is.
+        starts = [part.start for part in parts if int(part.flags) & pytsk3.TSK_VS_PART_FLAG_ALLOC]
+        sector = next((size for size in (sector, 4096) if _has_volume(medium, starts, size)), sector)
+    for part in parts:
         partition, description = Partition(part.start * sector, part.len * sector), part.desc or b""
         if int(part.flags) & pytsk3.TSK_VS_PART_FLAG_ALLOC:
             found += [] if kind == "APM" and description.startswith(_WITHOUT_FILES) else [partition]
@@ -62,3 +67,9 @@ def _table(medium: Readable) -> tuple[list[Partition], list[Partition]]:
     if library.overlooked and not found:
         raise Damage(str(library.overlooked))
     return found, extended
+
+
+def _has_volume(medium: Readable, starts: list[int], sector: int) -> bool:
+    with suppress(Damage):
+        return any(signs.file_system(medium, start * sector) for start in starts)
+    return sector == signs.SECTOR

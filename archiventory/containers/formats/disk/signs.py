@@ -14,11 +14,11 @@ DESCRIPTORS = 16 * DISC_SECTOR
 SYNC = b"\0" + 10 * b"\xff" + b"\0"
 EWF, EWF2 = b"EVF\t\r\n\xff\0", b"EVF2\r\n\x81\0"
 UDIF = b"koly\0\0\0\4\0\0\2\0"
-UDIF_BLOCKS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda", b"BZh", b"bvx", b"\xfd7zXZ")
 ENCRYPTED_DMG = b"encrcdsa"
 
 _SECTOR_SIZES = (512, 1024, 2048, 4096)
 _HEAD_BYTES = 2048
+_UDIF_BLOCKS = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda", b"BZh", b"bvx", b"\xfd7zXZ")
 _UNREAD = (
     ("BitLocker encryption", 3, b"-FVE-FS-"),
     ("LUKS encryption", 0, b"LUKS\xba\xbe\0"),
@@ -50,6 +50,11 @@ def is_encrypted_dmg(source: Readable) -> bool:
     return source.read(0, 11) == ENCRYPTED_DMG + bytes(3) or source.read(max(0, source.size - 8), 8) == b"cdsaencr"
 
 
+def is_udif_block(head: bytes) -> bool:
+    """ADC has no mark, but starts with the count of some plain bytes, and then those that start a disk."""
+    return head.startswith(_UDIF_BLOCKS) or (head >= b"\x80" and head.startswith((b"\0", b"ER", b"\xeb"), 1))
+
+
 def udif_trailer(source: Readable) -> bytes:
     trailer = source.read(source.size - SECTOR, SECTOR) if source.size >= SECTOR else b""
     return trailer if trailer.startswith(UDIF) else b""
@@ -63,7 +68,7 @@ def has_own_udif_trailer(source: Readable) -> bool:
     list_at, list_size = struct.unpack_from(">2Q", trailer, 216)
     if list_size:
         return list_at < source.size and source.read(list_at, 5) == b"<?xml"
-    return max(data_at + data_size, fork_at + fork_size) == source.size - SECTOR
+    return bool(max(data_at + data_size, fork_at + fork_size) == source.size - SECTOR)
 
 
 def file_system(medium: Readable, start: int = 0) -> str:
@@ -107,7 +112,7 @@ def _apple_file_system(head: bytes) -> str:
         block, blocks = struct.unpack_from(">II", head, 1064)
         return "HFS+" if block >= SECTOR and block.bit_count() == 1 and blocks else ""
     magic, bitmap, blocks, block, first, name_length = struct.unpack_from(">2s12xH2xHI4xH6xB", head, 1024)
-    if magic != b"BD" or not 3 <= bitmap < first or not blocks or not block or block % SECTOR or name_length > 27:
+    if magic != b"BD" or not 3 == bitmap < first or not blocks or not block or block % SECTOR or name_length > 27:
         return ""
     return "HFS+" if head.startswith(b"H+", 1148) else "HFS"  # An HFS volume can be a mere wrapper.
 

@@ -60,7 +60,7 @@ class FileSystem:
     def _listing(self, folder: Folder) -> Iterator[File | Folder]:
         call = self._library.call
         directory = call(partial(self._system.open_dir, inode=folder.identity))
-        entries, names, lost = iter(directory), [], None
+        entries, inodes, has_dots, lost = iter(directory), [], False, None
         for _ in range(directory.size):
             try:
                 entry = call(next, entries, None)
@@ -73,21 +73,22 @@ class FileSystem:
             label = info.name
             if not int(label.flags) & _LIVE or int(label.type) in _INVENTED:
                 continue
-            names.append(inode := label.meta_addr)
             if (name := label.name.decode(errors="surrogateescape")) in (".", ".."):
+                has_dots = True
                 continue
+            inodes.append(inode := label.meta_addr)
             try:
                 yield from call(self._entry, name, inode, entry, info.meta)
             except Damage as damage:
                 yield unreadable(name, damage)
         if lost:
             raise lost
-        call(self._check, folder, names)
+        call(self._check, folder, inodes, has_dots)
 
     def _entry(self, name: str, inode: int, entry: Any, meta: Any) -> list[File | Folder]:
         raise NotImplementedError
 
-    def _check(self, folder: Folder, inodes: list[int]) -> None:
+    def _check(self, folder: Folder, inodes: list[int], has_dots: bool) -> None:
         """Raise Damage if the library has left out entries that it took for rubbish."""
 
     def _plain(self, name: str, inode: int, entry: Any, meta: Any, date: str) -> list[File | Folder]:
@@ -123,33 +124,39 @@ class Ext(FileSystem):
         seconds = _needed(meta).mtime
         return self._plain(name, inode, entry, meta, utc_date(seconds - (seconds >> 31 << 32)) if seconds else "")
 
-    def _check(self, folder: Folder, inodes: list[int]) -> None:
-        if folder.identity not in inodes:
+    def _check(self, folder: Folder, inodes: list[int], has_dots: bool) -> None:
+        # A folder that fits in its inode has no entry for itself.
+        if not has_dots and not 0 < self._system.open_meta(folder.identity).info.meta.size < 1024:
             raise Damage("it does not start as a folder does")
 
 
 class Ntfs(FileSystem):
     kind = pytsk3.TSK_FS_TYPE_NTFS_DETECT
     _FIRST_FILE = 16
-    _DATA, _REPARSE_POINT = 0x80, 0xC0
+    _TIMES, _DATA, _REPARSE_POINT = 0x10, 0x80, 0xC0
+    _SECONDS_BEFORE_1970 = 11_644_473_600
     _IS_LINK = 1 << 29
     _ELSEWHERE = {0x80000017: "is compressed by Windows (WOF)", 0x80000013: "is deduplicated"}
+    """The data of these reads as zeros."""
 
     def _entry(self, name: str, inode: int, entry: Any, meta: Any) -> list[File | Folder]:
         if inode < self._FIRST_FILE:
             return []
         is_folder = int(_needed(meta).type) == _FOLDER
-        date = utc_date(meta.mtime) if meta.mtime else ""
+        date = ""
         found: list[File | Folder] = [Folder(name, inode)] if is_folder else []
         has_data = is_folder
         for attribute in entry:
             info = attribute.info
-            if (kind := int(info.type)) == self._REPARSE_POINT:
+            if (kind := int(info.type)) == self._TIMES:  # The library has none before 1970.
+                ticks = int.from_bytes(entry.read_random(8, 8, info.type, info.id), "little")
+                date = utc_date(ticks // 10**7 - self._SECONDS_BEFORE_1970) if ticks else ""
+            elif kind == self._REPARSE_POINT:
                 tag = int.from_bytes(entry.read_random(0, 4, info.type, info.id), "little")
                 if tag & self._IS_LINK:
                     return []
                 if tag in self._ELSEWHERE:
-                    raise Damage(f"the file {self._ELSEWHERE[tag]}, which is not read")
+                    return [unreadable(name, Damage(f"the file {self._ELSEWHERE[tag]}, which is not read"))]
             elif kind == self._DATA and (info.size or not info.name):
                 has_data |= not info.name
                 key = f"{name}:{info.name.decode(errors='surrogateescape')}" if info.name else name
@@ -219,13 +226,11 @@ class Fat(FileSystem):
     def _is_file(self, first_byte: int, attributes: int) -> bool:
         return first_byte not in b"\xe5." and not attributes & self._LABEL
 
-    def _check(self, folder: Folder, inodes: list[int]) -> None:
+    def _check(self, folder: Folder, inodes: list[int], has_dots: bool) -> None:
         directory = self._system.open_meta(folder.identity)
         data = b"".join(self._library.chunks(directory.read_random, min(directory.info.meta.size, 256 << 20)))
         expected = sum(map(self._is_file, data[::_ENTRY_BYTES].partition(b"\0")[0], data[11::_ENTRY_BYTES]))
-        if expected > len(inodes) or expected > sum(
-            self._is_file(raw[0], raw[11]) for raw in map(self._raw, inodes) if raw[0]
-        ):
+        if expected > sum(self._is_file(raw[0], raw[11]) for raw in map(self._raw, inodes) if raw[0]):
             raise Damage("some of its entries are damaged")
 
 

@@ -23,6 +23,7 @@ _NAMING = struct.Struct(udf.UDFFileIdentifierDescriptor.FMT)
 _IS_FOLDER, _IS_DELETED, _IS_PARENT, _IS_METADATA = 2, 4, 8, 16
 _REGULAR, _ALLOCATION_TABLE = (0, 5, 249), 248
 _SHORT, _LONG, _EMBEDDED = 0, 1, 3
+_OWN_FILES = ("Non-Allocatable Space", "Non-Allocatable List")
 _LONGEST_SEQUENCE = 256
 _LONGEST_TABLE = 256 << 20
 
@@ -219,6 +220,8 @@ class Tree:
 
     def _listing(self, folder: Folder) -> Iterator[File | Folder]:
         for name, flags, address in self._names(folder.handle):
+            if folder is self._root and name in _OWN_FILES:
+                continue
             if flags & _IS_FOLDER:
                 yield Folder(name, address, address)
                 continue
@@ -248,7 +251,7 @@ def _kind(descriptor: bytes) -> int:
         tag.parse(descriptor, 0)
     except PyCdlibException:
         raise Damage("a descriptor fails its checksum") from None
-    return tag.tag_ident
+    return int(tag.tag_ident)
 
 
 def _address(data: bytes, at: int) -> Address:

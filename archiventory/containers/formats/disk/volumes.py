@@ -6,6 +6,8 @@ from typing import Protocol
 from archiventory.containers import Container, Damage, Member
 from archiventory.containers.formats.disk import signs
 from archiventory.containers.formats.disk.files import File, members_of
+from archiventory.containers.formats.disk.hfs import Hfs
+from archiventory.containers.formats.disk.libyal import HfsPlus, RareExt
 from archiventory.containers.formats.disk.media import Window, check_length
 from identifiers.binary.readable import Readable
 
@@ -80,13 +82,11 @@ def volume_files(container: Container, volume: Window, prefix: str) -> Iterator[
 
 def _reader(kind: str, volume: Window) -> _Reader | None:
     if kind == "HFS":
-        from archiventory.containers.formats.disk.hfs import Hfs
-
         return Hfs(volume)
     if kind == "HFS+":
-        from archiventory.containers.formats.disk.hfsplus import HfsPlus
-
         return HfsPlus(volume)
+    if kind == "ext" and RareExt.is_needed(volume):
+        return RareExt(volume)
     from archiventory.containers.formats.disk.sleuthkit import FILE_SYSTEMS
 
     return FILE_SYSTEMS[kind](volume) if kind in FILE_SYSTEMS else None
