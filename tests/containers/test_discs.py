@@ -12,6 +12,7 @@ PLAIN = {"A.TXT": NUMBERS, "B.TXT": MORE, "README": MORE}
 DISCS = {
     "plain.iso": PLAIN,
     "rockridge.iso": {**LINKED, f"1/2/3/4/5/6/7/8/9/{'long' * 60}": MORE},
+    "xa.iso": LINKED,
     "zisofs.iso": TREE,
     "apple.iso": LINKED,
     "bridge.iso": {"docs/numbers.txt": NUMBERS, "été.txt": b"summer\n", "EMPTY.DAT": b""},
@@ -63,6 +64,12 @@ def test_the_extents_of_a_file_are_joined():
     outcome = files_of("a.iso", unfinished.replace(b"B.TXT;1", b"A.TXT;1"))
     assert (outcome.files, outcome.trouble) == ({"A.TXT": NUMBERS + MORE, "README": MORE}, [])
     assert files_of("a.iso", unfinished).errors == ["the file's last extent is missing, at byte 0"]
+
+
+def test_a_symbolic_link_is_no_file_even_where_joliet_lists_one():
+    disc = image("xa.iso")
+    assert "link".encode("utf-16-be") in disc
+    assert "link" not in files_of("a.iso", disc).files
 
 
 def test_a_name_in_an_unknown_code_page_gives_way_to_joliet():

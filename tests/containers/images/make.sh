@@ -55,6 +55,7 @@ ewfacquire -u -q -c none -f encase6 -S 1MiB -t made/split made/mbr.img
 cp -a linked deep
 mkdir -p deep/1/2/3/4/5/6/7/8/9; cp -p more "deep/1/2/3/4/5/6/7/8/9/$(printf 'long%.0s' {1..60})"
 genisoimage -quiet -no-pad -r -o made/rockridge.iso deep
+genisoimage -quiet -no-pad -xa -r -J -o made/xa.iso linked
 cp -a tree each
 for kind in iso joliet mac; do echo $kind >each/only-$kind.txt; done; cp forked.bin each
 genisoimage -quiet -no-pad -r -J -hfs -part --macbin -no-desktop -o made/hybrid.iso \

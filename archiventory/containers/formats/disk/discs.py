@@ -51,7 +51,7 @@ def disc_files(container: Container, medium: Readable, prefix: str) -> list[File
             merged.add(volumes.volume_files(container, volume, prefix))
         else:
             merged.files += volumes.volume_files(container, volume, f"{prefix}{name}/")
-    return sorted(merged.files, key=lambda file: file.place)
+    return sorted((file for file in merged.files if not file.is_special), key=lambda file: file.place)
 
 
 def _trees(container: Container, medium: Readable, prefix: str) -> list[Iterable[File]]:

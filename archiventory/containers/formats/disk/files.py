@@ -13,7 +13,7 @@ from archiventory.containers import Container, Damage, Member
 
 FORK = ":rsrc"
 """Ends the key of a resource fork. Other streams have their own names after the colon."""
-_SORTED_AT_ONCE = 20_000
+_SORTED_AT_ONCE = 10_000
 _LONGEST_PATH = 1 << 15
 
 
@@ -27,6 +27,8 @@ class File(msgspec.Struct, gc=False):
     packed_size: int = 0
     """For a compressed file. Another tree of its disc may list it by this size."""
     is_readable: bool = True
+    is_special: bool = False
+    """A link or device on a disc. It is no member, but another tree may list it as an empty file."""
 
 
 class Folder(NamedTuple):
@@ -45,6 +47,10 @@ def unreadable(name: str, damage: Damage) -> File:
         raise kind(cause)
 
     return File(name, 0, "", 0, chunks, is_readable=False)
+
+
+def special(name: str) -> File:
+    return File(name, 0, "", 0, tuple, is_special=True)
 
 
 def walk(

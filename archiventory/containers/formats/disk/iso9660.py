@@ -14,7 +14,16 @@ from pycdlib import dr, rockridge
 from pycdlib.pycdlibexception import PyCdlibException
 
 from archiventory.containers import Container, Damage
-from archiventory.containers.formats.disk.files import FORK, File, Folder, date_of, from_utf16, unreadable, walk
+from archiventory.containers.formats.disk.files import (
+    FORK,
+    File,
+    Folder,
+    date_of,
+    from_utf16,
+    special,
+    unreadable,
+    walk,
+)
 from archiventory.containers.formats.disk.media import Run, exactly, stored
 from archiventory.containers.formats.disk.signs import DISC_SECTOR
 from identifiers.binary.readable import Readable
@@ -24,6 +33,7 @@ _DIRECTORY, _ASSOCIATED, _GOES_ON = 2, 4, 0x80
 _JOLIET = (b"%/@", b"%/C", b"%/E")
 _SHARING = re.compile(rb"SP\x07\x01\xbe\xef(.)", re.DOTALL)
 _USED_ENTRIES = frozenset((b"NM", b"PX", b"TF", b"CE", b"CL", b"RE", b"SL", b"ZF"))
+_XA_BYTES = 14
 _MOST_CONTINUATIONS = 32
 _ZISOFS = b"\x37\xe4\x53\x96\xc9\xdb\xd6\x07"
 
@@ -92,7 +102,8 @@ class Tree:
                 unfinished = raw_name
                 continue
             try:
-                area = record[_RECORD.size + (name_length | 1) + self._skipped :]
+                area = record[_RECORD.size + (name_length | 1) :]
+                area = area[_XA_BYTES if area.startswith(b"XA\0", 6) else self._skipped :]
                 found = self._entry(raw_name, flags, date, runs, self._entries(area) if self.has_rock_ridge else {})
             except (Damage, PyCdlibException) as failure:
                 found = unreadable(self._name(raw_name), Damage(f"its Rock Ridge entries are damaged ({failure})"))
@@ -136,7 +147,9 @@ class Tree:
             return Folder(name, link.child_log_block_num * self._block)
         if flags & _DIRECTORY:
             return None if b"RE" in entries else Folder(name, start, size)
-        if not size and (b"SL" in entries or flags & _ASSOCIATED or _is_special(entries.get(b"PX"))):
+        if b"SL" in entries or (not size and _is_special(entries.get(b"PX"))):
+            return special(name)
+        if flags & _ASSOCIATED and not size:
             return None
         name += FORK if flags & _ASSOCIATED else ""
         when = _modified(entries.get(b"TF")) or _date(date)

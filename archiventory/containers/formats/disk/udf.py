@@ -13,7 +13,16 @@ from pycdlib import udf
 from pycdlib.pycdlibexception import PyCdlibException
 
 from archiventory.containers import Container, Damage
-from archiventory.containers.formats.disk.files import FORK, File, Folder, date_of, from_utf16, unreadable, walk
+from archiventory.containers.formats.disk.files import (
+    FORK,
+    File,
+    Folder,
+    date_of,
+    from_utf16,
+    special,
+    unreadable,
+    walk,
+)
 from archiventory.containers.formats.disk.media import HOLE, Run, exactly, stored
 from identifiers.binary.readable import Readable
 
@@ -229,6 +238,8 @@ class Tree:
                 if (entry := self._entry(address)).kind in _REGULAR:
                     yield self._file(name, entry)
                     yield from self._streams(name, entry.streams) if entry.streams else ()
+                else:
+                    yield special(name)
             except Damage as damage:
                 yield unreadable(name, damage)
 
