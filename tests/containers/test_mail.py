@@ -7,6 +7,7 @@ from email.message import EmailMessage
 
 import pytest
 
+from archiventory.containers import reading
 from archiventory.containers.formats.mail import mbox, mime
 from tests.containers.builders import noise, prose
 from tests.containers.outcome import Outcome, reading_of
@@ -128,6 +129,26 @@ def test_a_wrong_boundary_is_an_error():
     assert "boundary is missing" in Outcome("a.eml", multipart(b"\nx").replace(b"=b", b"=c")).errors[0]
 
 
+def test_a_header_that_a_bounce_returns_is_no_error():
+    returned = b"Content-Type: message/rfc822\n\n" + HEADER + b"Content-Type: multipart/mixed; boundary=x\n\n"
+    outcome = Outcome("a.eml", multipart(returned))
+    assert (outcome.errors, len(outcome.warnings)) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "date"),
+    [
+        (b"4 Mar 2015 05:06:07 -0000", "2015-03-04T05:06:07Z"),
+        (b"Tue, 4 Mar 1969 00:06:07 EST", "1969-03-04T05:06:07Z"),
+        (b"4 Mar 2015 05:06:07", "2015-03-04T05:06:07"),
+        (b"4 Mar 99999 05:06:07", ""),
+        (b"soon", ""),
+    ],
+)
+def test_a_date_has_a_zone_only_if_the_message_gives_one(text, date):
+    assert Outcome("a.mbox", ENVELOPE + b"Date: %b\n\n" % text).facts[1].get("date", "") == date
+
+
 def test_endless_nesting_ends():
     levels = b"".join(b"Content-Type: multipart/mixed; boundary=%d.\n\n--%d.\n" % (n, n) for n in range(2000))
     assert "nested over" in Outcome("a.eml", HEADER + levels).errors[0]
@@ -179,19 +200,21 @@ def test_the_edges_of_chunks_change_nothing(monkeypatch, chunk_bytes):
     assert Outcome("a.mbox", data).files == whole and len(whole) == 61
 
 
-def test_a_big_mailbox_is_not_held_in_memory():
+def test_a_big_mailbox_is_not_held_in_memory(monkeypatch):
+    monkeypatch.setattr(reading, "MEMORY_BYTES", 1000)
     message = ENVELOPE + HEADER + b"\n" + prose(100_000) + b"\n\n"
-    stream = io.BytesIO(message * 340)
+    stream = io.BytesIO(message * 150)
     tracemalloc.start()
     count = sum(1 for _ in reading_of("a.mbox", stream))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert count == 341 and peak < 10 << 20
+    assert count == 151 and peak < 8 << 20
 
 
-def test_a_big_message_is_read_as_a_stream():
-    body = noise(57) * 600_000
-    data = encoded(b"base64", (base64.b64encode(noise(57)) + b"\n") * 600_000)
+def test_a_big_message_is_read_as_a_stream(monkeypatch):
+    monkeypatch.setattr(reading, "MEMORY_BYTES", 1000)
+    body = noise(57) * 40_000
+    data = encoded(b"base64", (base64.b64encode(noise(57)) + b"\n") * 40_000)
     member, _ = reading_of("a.eml", io.BytesIO(data))
     assert member.payload.content.read() == body and not member.notes
 
@@ -201,7 +224,7 @@ def test_no_cut_loses_an_attachment_in_silence(name, envelope):
     data = envelope + eml_of(FILES)
     for size in range(data.index(b"multipart/") + 10, len(data), 3):
         outcome = Outcome(name, data[:size])
-        assert outcome.errors or set(FILES.values()) <= set(outcome.bodies), size
+        assert outcome.trouble or set(FILES.values()) <= set(outcome.bodies), size
         for member in outcome.members:
             if member.key in FILES and not member.notes:
                 assert member.payload.content.read() == FILES[member.key], size

@@ -113,6 +113,13 @@ def test_a_missing_volume_is_named_and_the_rest_is_read(kind, place):
     assert whole == [["last"], ["first", "last"], ["first"]][place]
 
 
+def test_a_set_may_start_with_a_program_and_hide_its_headers():
+    first, second = (hidden([entry5(f"f{n}", b"1", password="sésame")], volume=n, has_next=not n) for n in range(2))
+    beside = {"a.part1.exe": PROGRAM + first, "a.part2.rar": second}
+    outcomes = [Outcome(name, data, neighbours=beside, passwords=("no", "sésame")) for name, data in beside.items()]
+    assert [(inside(each), each.trouble) for each in outcomes] == [({"f0": b"1", "f1": b"1"}, []), ({}, [])]
+
+
 def test_an_archive_that_is_only_named_like_a_volume_is_opened():
     outcome = Outcome("a.part2.rar", rar5_of(FILES), neighbours={"a.part1.rar": rar5_of({})})
     assert (inside(outcome), outcome.trouble) == (FILES, [])

@@ -6,16 +6,16 @@ gives no attached message byte for byte, and passes over broken base64 in silenc
 
 import binascii
 import re
+from calendar import timegm
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from datetime import UTC
 from email.errors import HeaderParseError
 from email.header import decode_header
-from email.utils import decode_params, parsedate_to_datetime, unquote
+from email.utils import decode_params, parsedate_tz, unquote
 
 from archiventory.containers.container import Container
 from archiventory.containers.formats.mail.headers import BYTE_ORDER_MARK, FIELD, with_line_feeds
-from archiventory.containers.member import Member, error
+from archiventory.containers.member import Member, error, utc_date, warning
 from identifiers import Content
 from identifiers.binary.content import CHUNK_BYTES
 from identifiers.binary.readable import Cut, Damage, Readable, chunks_of
@@ -29,6 +29,7 @@ _HEADER_END = re.compile(rb"\n\r?\n")
 _FIELD = re.compile(FIELD)
 _CONTENT_FIELD = re.compile(rb"\ncontent-(type|disposition|transfer-encoding)[ \t]*:(.*(?:\n[ \t].*)*)", re.IGNORECASE)
 _DATE = re.compile(rb"\n(?:date:(.*(?:\n[ \t].*)?)|\r?\n)", re.IGNORECASE)
+_UTC = re.compile(rb"[+-]0000|\b(?:GMT|UTC?|Z)\b", re.IGNORECASE)
 _VALUE = re.compile(r"[\s\"]*([^\s;(\"]*)")
 _PARAMETER = re.compile(r'[;\s]([\w*-]{1,40})\s*=\s*("(?:[^"\\]|\\.)*"|[^;]*)')
 _ENCODED_WORDS = re.compile(r"=\?[^?\s]+\?[bq]\?[^?]*\?=(?:\s*=\?[^?\s]+\?[bq]\?[^?]*\?=)*", re.IGNORECASE)
@@ -107,6 +108,9 @@ class _Parts:
             if is_last and (part is not None or before - start < 1 << 10):
                 return
             part = None if is_last else after
+        if part is None and end - start < 100 and not self._source.read(start, end - start).strip():
+            self._container.note(warning(start, "the message has only a header"))  # As those that bounces return do.
+            return
         if part is None:
             self._container.note(error(start, "the message's parts cannot be found, as their boundary is missing"))
             return
@@ -276,12 +280,9 @@ def _text(data: bytes, charset: str | None) -> str:
 
 def date_in(header: bytes) -> str:
     match = _DATE.search(b"\n" + header)
-    if not match or not match[1]:
-        return ""
-    try:
-        date = parsedate_to_datetime(match[1].decode("latin-1"))
-        if date.tzinfo:
-            return f"{date.astimezone(UTC).replace(tzinfo=None).isoformat()}Z"
-    except (ValueError, OverflowError, IndexError):
-        return ""
-    return date.isoformat() + "Z" * (b"-0000" in match[1])
+    with suppress(ValueError, OverflowError, IndexError):
+        if match and match[1] and (parts := parsedate_tz(match[1].decode("latin-1"))):
+            date = utc_date(timegm(parts[:6]) - (parts[9] or 0))
+            # It gives 0 for a zone that is left out or unknown, too.
+            return date if parts[9] or _UTC.search(match[1]) else date.removesuffix("Z")
+    return ""

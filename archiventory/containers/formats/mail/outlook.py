@@ -125,7 +125,7 @@ def failing(damage: Damage) -> Iterator[bytes]:
 def message_member(container: Container, key: str, message: Message) -> Member:
     notes: list[Finding] = []
     date = message.properties.date(_SENT, _DELIVERED, _CREATED)
-    member = container.entry(key, 0, _as_eml(message, notes, 0), {"date": date} if date else {})
+    member = _entry(container, key, _as_eml(message, notes, 0), {"date": date} if date else {})
     member.notes += tuple(notes)
     return member
 
@@ -138,7 +138,14 @@ def attachment_member(container: Container, attachment: Attachment, number: int)
         return message_member(container, key, content)
     date, kind = attachment.properties.date(_MODIFIED), attachment.mime_type()
     facts = {name: value for name, value in (("date", date), ("declared_mime", kind)) if value}
-    return named_as_declared(container.entry(key, 0, content, facts), kind)
+    return named_as_declared(_entry(container, key, content, facts), kind)
+
+
+def _entry(container: Container, key: str, chunks: Iterable[bytes], facts: dict[str, str]) -> Member:
+    """It lies at no one byte, so its errors name none."""
+    member = container.entry(key, 0, chunks, facts)
+    member.notes = tuple((kind, text.removesuffix(", at byte 0")) for kind, text in member.notes)
+    return member
 
 
 def _as_eml(message: Message, notes: list[Finding], depth: int) -> Iterator[bytes]:

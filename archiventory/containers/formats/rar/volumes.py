@@ -6,10 +6,10 @@ from archiventory.containers.container import Container
 from archiventory.containers.formats.rar.blocks import Layout
 from identifiers.binary.readable import Readable
 
-_PART = re.compile(r"(.*\.part)(\d{1,9})((?:of\d+)?\.)(rar|exe|sfx)", re.IGNORECASE | re.DOTALL | re.ASCII)
-_NUMBERED = re.compile(r"(.*?)(\d{1,9})(\D*\.)(rar|exe|sfx)", re.IGNORECASE | re.DOTALL | re.ASCII)
-_NUMBER_LAST = re.compile(r"(.*\.)(\d{3})()()", re.DOTALL | re.ASCII)
-_LETTERED = re.compile(r"[r-z]\d\d", re.IGNORECASE | re.ASCII)
+_PART = r"(?ais)(.*\.part)(\d{1,9})((?:of\d+)?\.)(rar|exe|sfx)"
+_NUMBERED = r"(?ais)(.*?)(\d{1,9})(\D*\.)(rar|exe|sfx)"
+_NUMBER_LAST = r"(?as)(.*\.)(\d{3})()()"
+_LETTERED = r"(?ai)[r-z]\d\d"
 
 
 class Volumes:
@@ -20,13 +20,13 @@ class Volumes:
         name = container.name.rpartition("/")[2]
         self._stem, _, suffix = name.rpartition(".") if "." in name else (name, "", "")
         self._is_upper = suffix.isupper()
-        self._numbered = _PART.fullmatch(name) or _NUMBER_LAST.fullmatch(name)
+        self._numbered = re.fullmatch(_PART, name) or re.fullmatch(_NUMBER_LAST, name)
         if layout.has_numbered_names and layout.is_volume and not self._numbered:
-            self._numbered = _NUMBERED.fullmatch(name)
+            self._numbered = re.fullmatch(_NUMBERED, name)
         by_name = 0
         if self._numbered:
             by_name = max(0, int(self._numbered[2]) - 1)
-        elif _LETTERED.fullmatch(suffix):
+        elif re.fullmatch(_LETTERED, suffix):
             by_name = 1 + 100 * (ord(suffix[0].lower()) - ord("r")) + int(suffix[1:])
         self.own = 0 if layout.is_later_volume is False else by_name
         """The file's place in the set."""
