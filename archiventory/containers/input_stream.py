@@ -46,6 +46,9 @@ class InputStream:
             self._take(at, data)
         return data
 
+    def fileno(self) -> int:
+        return self._stream.fileno()
+
     def digests(self, size: int) -> dict[str, str]:
         """Of the first `size` bytes. Reads those that no reader has asked for."""
         if self._hashers:

@@ -34,6 +34,7 @@ class Readable(Protocol):
 class Stream(Protocol):
     def read(self, size: int, /) -> bytes: ...
     def seek(self, offset: int, whence: int = 0, /) -> int: ...
+    def fileno(self) -> int: ...
 
 
 class StreamBytes:
@@ -55,6 +56,10 @@ class StreamBytes:
                 self._load(offset, length)
                 at = offset - self._start
         return self._block[at : at + length]
+
+    def fileno(self) -> int:
+        """For a library that reads only files. Raises OSError unless the stream is a local file."""
+        return self._stream.fileno()
 
     def _load(self, offset: int, length: int) -> None:
         end = self._start + len(self._block)
