@@ -43,7 +43,10 @@ class ContainerFormat:
     volume_suffix: ClassVar[str] = ""
     """A pattern for how the names of a set's volumes end, so that they are copied to a cluster together."""
     endings: ClassVar[Sequence[bytes]] = ()
-    """For a format that can follow other bytes: what is then found in the file's last KiB."""
+    """For a format that can follow other bytes: what is then found in the file's last KiB.
+
+    A program is shown to `is_appended` even without one.
+    """
     priority: ClassVar[int] = 0
     """Formats with a higher one are asked first."""
     Options: ClassVar[type[ToolOptions]] = ToolOptions

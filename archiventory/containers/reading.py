@@ -23,6 +23,9 @@ from identifiers.tool import Whole
 END_BYTES = 128 << 10
 """How much of each end of an opened input the tools get. A ZIP's end record can be 64 KiB from its end."""
 
+_ROWS_PER_MEMBER = 16
+"""Every row repeats the identifier, so a long name counts as expansion too."""
+
 _Result = TypeVar("_Result")
 
 
@@ -166,7 +169,7 @@ class Reading:
         members = _lazily(format, container)
         while member := self._guarded(container, next, members, None):
             identifier, payload = f"{parent}/{clean(member.key)}", member.payload
-            count_member(payload.content.size if payload else 0)
+            count_member((payload.content.size if payload else 0) + _ROWS_PER_MEMBER * len(identifier))
             member.parent, member.depth, member.harvested = parent, depth, member.harvested or holder.harvested
             if payload and depth > 1:
                 payload.facts = {**payload.facts, "depth": str(depth)}

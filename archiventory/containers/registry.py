@@ -27,6 +27,7 @@ UNREAD_TYPES = frozenset(
 
 _ENDING_BYTES = 1024
 _LONGEST_SUFFIX = 24
+_WRAPPING_SUFFIXES = ("gz", "bz2", "xz", "zst", "zstd", "open")
 
 
 def installed() -> dict[str, str]:
@@ -62,25 +63,24 @@ class Formats:
         self._by_suffix = {suffix: format for format in reversed(self._formats) for suffix in format.suffixes}
         suffixes = "|".join(map(re.escape, self._by_suffix)) or "(?!)"
         self._suffix = re.compile(rf"({suffixes})(?:\.(?:gz|bz2|xz|zstd?))?(?:\.open)?\Z", re.IGNORECASE | re.ASCII)
-        self._by_signature = defaultdict(set)
+        self._last_suffixes = {suffix.rpartition(".")[2] for suffix in (*self._by_suffix, *_WRAPPING_SUFFIXES)}
+        self._by_offset = defaultdict[int, dict[bytes, set[str]]](dict)
         for format in self._formats:
             starts = (Signature(start) for compression in COMPRESSIONS for start in compression.starts)
-            for signature in (*format.signatures, *(starts if format.may_be_compressed else ())):
-                self._by_signature[signature].add(format.name)
-        by_offset = defaultdict(list)
-        for magic, offset in self._by_signature:
-            by_offset[offset].append(magic)
-        self._magic = [(tuple(magic), offset, max(map(len, magic))) for offset, magic in by_offset.items()]
+            for magic, offset in (*format.signatures, *(starts if format.may_be_compressed else ())):
+                self._by_offset[offset].setdefault(magic, set()).add(format.name)
+        self._magic = [(tuple(magic), offset, max(map(len, magic))) for offset, magic in self._by_offset.items()]
+        self._any_signature = _pattern_of(self._by_offset)
         self._first_bytes = tuple(
-            magic
-            for (magic, offset), names in self._by_signature.items()
-            if not offset and any(self._named[name].only_holds for name in names)
+            magic for magic, names in self._by_offset[0].items() if any(self._named[name].only_holds for name in names)
         )
         rare_starts = b"|".join(format.rare_start for format in self._formats if format.rare_start)
         self._rare_start = re.compile(rare_starts or b"(?!)", re.DOTALL)
         self._endings = [ending for format in self._formats for ending in format.endings]
 
     def promised_by(self, name: str) -> str:
+        if name.rpartition(".")[2].lower() not in self._last_suffixes:
+            return ""
         match = self._suffix.search(name, len(name) - _LONGEST_SUFFIX)
         return self._by_suffix[match[1].lower()].name if match else ""
 
@@ -93,12 +93,7 @@ class Formats:
 
     def may_start(self, content: Content, name: str) -> bool:
         """The quick test, which nearly every member fails."""
-        if (data := content.data) is None:
-            return True
-        for magic, offset, _ in self._magic:
-            if data.startswith(magic, offset):
-                return True
-        return self._suffix.search(name, len(name) - _LONGEST_SUFFIX) is not None
+        return (data := content.data) is None or bool(self._any_signature.match(data) or self.promised_by(name))
 
     def may_end(self, content: Content) -> bool:
         data = content.data
@@ -112,7 +107,10 @@ class Formats:
     def detect(self, container: Container, *, is_input: bool = False) -> ContainerFormat | None:
         """The format to open the file with. Its name counts only where its bytes say nothing."""
         container.promised = self.promised_by(container.name)
-        likely = self._likely(container.source) | ({container.promised} - {""})
+        likely = self._likely(container.source, from_end=False) | ({container.promised} - {""})
+        # A crawl is read straight through, and a look at its end would cost a remote store two more requests.
+        if not (is_input and any(self.only_holds(name) and self._named[name].starts(container) for name in likely)):
+            likely |= self._likely(container.source, from_end=True)
         if not (likely or (is_input and self._rare_start.match(container.head))):
             return None
         asked = [format for format in self._formats if format.name in likely or format.only_holds]
@@ -121,20 +119,38 @@ class Formats:
         )
         return None if found is None or found.is_document(container) else found
 
-    def _likely(self, source: Readable) -> set[str]:
+    def _likely(self, source: Readable, *, from_end: bool) -> set[str]:
         names: set[str] = set()
         for magic, offset, length in self._magic:
-            at = offset if offset >= 0 else source.size + offset
-            if 0 <= at < source.size and (data := source.read(at, length)).startswith(magic):
-                names.update(*(self._by_signature[Signature(each, offset)] for each in magic if data.startswith(each)))
+            at = source.size + offset if from_end else offset
+            if (
+                (offset < 0) == from_end
+                and 0 <= at < source.size
+                and (data := source.read(at, length)).startswith(magic)
+            ):
+                known = self._by_offset[offset]
+                names.update(*[known[data[:end]] for end in range(1, length + 1) if data[:end] in known])
         return names
 
     def detect_appended(self, container: Container) -> ContainerFormat | None:
         """What closes a container is just one of the things that it holds."""
+        is_program = container.head.startswith(PROGRAMS)
         for format in () if container.head.startswith(self._first_bytes) else self._formats:
-            if format.endings and format.is_appended(container):
+            if (is_program or format.endings) and format.is_appended(container):
                 return None if format.is_document(container) else format
         return None
+
+
+def _pattern_of(by_offset: Mapping[int, Iterable[bytes]]) -> re.Pattern[bytes]:
+    """One match costs a third of what a test at each offset does."""
+
+    def at(offset: int, magic: bytes) -> bytes:
+        escaped = re.escape(magic)
+        return b".*+(?<=%s.{%d})" % (escaped, -offset - len(magic)) if offset < 0 else b".{%d}%s" % (offset, escaped)
+
+    first = map(re.escape, by_offset.get(0, ()))
+    later = (at(offset, magic) for offset, magics in by_offset.items() if offset for magic in magics)
+    return re.compile(b"|".join((*first, *later)) or b"(?!)", re.DOTALL)
 
 
 def _despite_damage(container: Container, asked: Sequence[ContainerFormat]) -> ContainerFormat | None:

@@ -1,5 +1,6 @@
 """The job on real YARN and HDFS. A job takes many seconds, so each one checks several things."""
 
+import getpass
 import json
 import os
 import re
@@ -115,7 +116,7 @@ def test_an_interrupt_ends_the_job_too(hadoop, tmp_path):
     ) as launcher:
         while launcher.poll() is None and states() != [("RUNNING", "UNDEFINED")]:
             time.sleep(0.2)
-        work_folders = hadoop.client.list("tmp/mrjob", status=True)
+        work_folders = hadoop.client.list(f"/user/{getpass.getuser()}/tmp/mrjob", status=True)
         os.killpg(launcher.pid, signal.SIGINT)
         assert launcher.stderr.read().endswith(b"archiventory: interrupted\n")
     assert [final for _, final in states()] == ["KILLED"]

@@ -59,9 +59,7 @@ def test_a_document_stays_shut():
     assert (outcome.format, outcome.bodies, outcome.trouble) == ("file", [document], [])
 
 
-@pytest.mark.parametrize(
-    "data", [b"text", b"", gzipped(b"a lone gzip file"), gzipped(b"cut" * 99)[:15], b"Rar!\x1a\7\0"]
-)
+@pytest.mark.parametrize("data", [b"text", b"", b"From the start", b"ZOO keepers", b"MZ" + bytes(600)])
 def test_a_file_that_is_no_container_is_one_member(data):
     outcome = Outcome("folder/file", data)
     assert (outcome.format, outcome.identifiers, outcome.bodies) == ("file", ["folder/file"], [data])

@@ -145,14 +145,15 @@ def test_ordinary_files_are_left_alone(data):
 
 
 @pytest.mark.parametrize(
-    ("format", "data"),
+    ("title", "data"),
     [
-        ("arj", b"\x60\xea\x1e\0" + bytes(30) + struct.pack("<I", zlib.crc32(bytes(30)))),
-        ("stuffit", b"SIT!\0\1\0\0\1\0rLau"),
-        ("ace", b"12\x31\0\0\0\x90**ACE**\x14\x14"),
+        ("ARJ", b"\x60\xea\x1e\0" + bytes(30) + struct.pack("<I", zlib.crc32(bytes(30)))),
+        ("StuffIt", b"SIT!\0\1\0\0\1\0rLau"),
+        ("ACE", b"12\x31\0\0\0\x90**ACE**\x14\x14"),
+        ("QCOW", b"QFI\xfb\0\0\0\3"),
     ],
 )
-def test_an_archive_without_a_reader_gets_a_warning(format, data):
+def test_an_archive_without_a_reader_gets_a_warning(title, data):
     outcome = Outcome("a", data)
-    assert (outcome.format, outcome.bodies, outcome.errors) == (format, [data], [])
-    assert "is not opened" in outcome.warnings[0]
+    assert (outcome.format, outcome.bodies, outcome.errors) == ("unread", [data], [])
+    assert f"this {title} " in outcome.warnings[0]

@@ -3,11 +3,11 @@
 import io
 import lzma
 import random
-import sys
 import unicodedata
 
 import pytest
 
+from archiventory.containers.formats.libarchive import library
 from archiventory.containers.formats.sevenzip import blocks, filters
 from archiventory.containers.formats.sevenzip.encryption import Keys
 from archiventory.containers.formats.sevenzip.header import Coder, Step
@@ -155,7 +155,8 @@ def test_what_is_not_installed_is_named_for_each_entry(monkeypatch):
         raise MissingRequirement("found no Java; install one")
 
     monkeypatch.setattr(jvm, "java_class", no_java)
-    monkeypatch.setitem(sys.modules, "libarchive", None)
+    monkeypatch.setenv(library.LIBRARY_VARIABLE, "absent")
+    monkeypatch.setattr(library, "library", library.library.__wrapped__)
     for data, wanted in ((SHRUNK, ["Java"]), (sample("BCJ2.7z"), ["libarchive"] * 3)):
         reading, errors = read("any", data)
         assert all(word in error and "install" in error for word, error in zip(wanted, errors, strict=True))

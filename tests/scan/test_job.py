@@ -1,5 +1,4 @@
 import csv
-import gzip
 import io
 import json
 import os
@@ -34,7 +33,7 @@ def test_a_page_and_a_picture_give_eight_rows(runner):
 
 
 def test_the_summary_counts_only_the_archives_that_stay_shut(tmp_path):
-    members = {"lone.gz": gzip.compress(b"text"), "opened.warc.gz": (SAMPLES / "crawl-2015.warc.gz").read_bytes()}
+    members = {"shut.sit": b"SIT!\0\1\0\0\1\0rLau", "opened.warc.gz": (SAMPLES / "crawl-2015.warc.gz").read_bytes()}
     assert b"not opened: 1." in archiventory("--tools", "droid", make_zip(tmp_path / "a.zip", members)).stderr
 
 

@@ -50,6 +50,7 @@ class E01(ContainerFormat):
     signatures = (Signature(signs.EWF), Signature(signs.EWF2))
     suffixes = (".e01", ".ex01")
     types = ("application/x-ewf", "application/encase")
+    volume_suffix = r"\.(?:ex?|s)\d\d|\.ex?[a-z]{2}"
 
     def prepare(self) -> Mapping[str, str]:
         return {"reader": "1"}

@@ -23,7 +23,7 @@ class Cab(_Libarchive):
     signatures = (Signature(headers.CAB_MAGIC[:4]),)
     suffixes = (".cab",)
     types = ("application/vnd.ms-cab-compressed",)
-    endings = (headers.CAB_MAGIC,)
+    volume_suffix = r"[^/]*\.cab"
     priority = -1  # In a self-extracting archive of another format, a cabinet is just one of the files.
 
     def starts(self, container: Container) -> bool:
@@ -51,7 +51,6 @@ class Lha(_Libarchive):
     signatures = (Signature(b"-lh", 2), Signature(b"-lz", 2), Signature(b"-pm", 2))
     suffixes = (".lzh", ".lha")
     types = ("application/x-lzh-compressed", "application/x-lha")
-    endings = (b"-lh5-",)
     priority = -2  # Its header is the weakest evidence in a program.
 
     def starts(self, container: Container) -> bool:

@@ -29,7 +29,7 @@ _Seek = CFUNCTYPE(c_int64, c_void_p, c_void_p, c_int64, c_int)
 _FUNCTIONS = {
     "version_string": (c_char_p,),
     "read_new": (c_void_p,),
-    **{f"read_support_format_{name}": (c_int, c_void_p) for name in ("ar", "cab", "cpio", "lha", "xar")},
+    **{f"read_support_format_{name}": (c_int, c_void_p) for name in ("7zip", "ar", "cab", "cpio", "lha", "xar")},
     "read_set_options": (c_int, c_void_p, c_char_p),
     "read_set_read_callback": (c_int, c_void_p, _Read),
     "read_set_seek_callback": (c_int, c_void_p, _Seek),

@@ -17,7 +17,7 @@ class SevenZip(ContainerFormat):
     suffixes = (".7z", ".7z.001")
     types = ("application/x-7z-compressed",)
     only_holds = True
-    endings = (SIGNATURE,)  # A 7z ends in no mark. But only programs carry one, and they are always asked about.
+    volume_suffix = r"\.7z\.\d{3,5}"
 
     def prepare(self) -> Mapping[str, str]:
         return {"reader": "4"}

@@ -4,19 +4,16 @@ libarchive has it only inside its 7z reader, which knows no passwords and few wa
 streams are decoded here, and shown to it as a 7z in which they are stored.
 """
 
-import ctypes
-import os
 import struct
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from isal.isal_zlib import crc32
 
+from archiventory.containers.formats.libarchive.library import Archive
 from archiventory.containers.formats.sevenzip import SIGNATURE
 from archiventory.containers.limits import TooBig
-from identifiers import Content, MissingRequirement
-from identifiers.binary.readable import Damage, Readable
-from identifiers.binary.views import STEP_BYTES
+from identifiers import Content
+from identifiers.binary.readable import Readable
 
 BCJ2 = b"\3\3\1\x1b"
 _MOST_SIDE_BYTES = 512 << 20
@@ -24,68 +21,29 @@ _MOST_SIDE_BYTES = 512 << 20
 
 
 def join_bcj2(streams: Sequence[Readable], size: int) -> Iterator[bytes]:
-    try:
-        import libarchive
-    except (
-        ImportError,
-        OSError,
-        AttributeError,
-        TypeError,
-    ):  # each is how it fails, on some system, to find the library
-        raise MissingRequirement(
-            "the filter BCJ2 needs libarchive; install it (`apt install libarchive13`, `brew install libarchive`)"
-        ) from None
     if sum(stream.size for stream in streams[1:]) > _MOST_SIDE_BYTES:
         raise TooBig(f"the jumps that the filter BCJ2 set aside are over {_MOST_SIDE_BYTES} bytes")
-    file = _File(streams, size)
-    try:
-        with libarchive.stream_reader(file, "7zip", "none", STEP_BYTES) as archive:
-            for entry in archive:
-                yield from entry.get_blocks(STEP_BYTES)
-    except libarchive.ArchiveError as failure:
-        raise file.failure or Damage(f"the compressed data is damaged ({failure.msg})") from None
-    if file.failure:
-        raise file.failure
+    with Archive("7zip", _Stored(streams, size)) as archive:
+        archive.next_entry()
+        yield from archive.chunks(size, has_checksum=False)
 
 
-class _File:
+class _Stored:
     def __init__(self, streams: Sequence[Readable], size: int) -> None:
         sizes = [stream.size for stream in streams]
         header = _header(sizes, size)
         start = struct.pack("<QQI", sum(sizes), len(header), crc32(header))
         self._main = streams[0]
         self._parts = [Content(SIGNATURE + struct.pack("<2BI", 0, 4, crc32(start)) + start), *streams, Content(header)]
-        self._at = 0
-        self.failure: BaseException | None = None
-        """What was raised while libarchive was reading. It cannot pass through C."""
+        self.size = sum(part.size for part in self._parts)
 
-    def seekable(self) -> bool:
-        return True
-
-    def tell(self) -> int:
-        return self._at
-
-    def seek(self, offset: int, whence: int) -> None:
-        self._at = offset + {os.SEEK_SET: 0, os.SEEK_CUR: self._at}.get(whence, sum(part.size for part in self._parts))
-
-    def readinto(self, buffer: Any) -> int:
-        try:
-            data = self._read(len(buffer))
-        except BaseException as failure:
-            self.failure = failure
-            return -1
-        ctypes.memmove(buffer, data, len(data))
-        self._at += len(data)
-        return len(data)
-
-    def _read(self, size: int) -> bytes:
-        at = self._at
+    def read(self, offset: int, length: int) -> bytes:
         for part in self._parts:
-            if at < part.size:
-                data = part.read(at, size)
+            if offset < part.size:
+                data = part.read(offset, length)
                 # Zeros stand in for what a side stream has lost, so that the entries before the loss still come out.
-                return data if data or part is self._main else bytes(min(size, part.size - at))
-            at -= part.size
+                return data if data or part is self._main else bytes(min(length, part.size - offset))
+            offset -= part.size
         return b""
 
 

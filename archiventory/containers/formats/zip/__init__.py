@@ -22,6 +22,7 @@ class Zip(ContainerFormat):
     suffixes = (".zip", ".zipx", ".zip.001", ".wacz")
     types = ("application/zip", "application/x-wacz")
     only_holds = True
+    volume_suffix = r"\.zipx?(?:\.\d{3,5})?|\.zx?\d{2,5}"
     endings = (END_SIGNATURE,)
 
     def prepare(self) -> Mapping[str, str]:
