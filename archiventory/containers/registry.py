@@ -89,7 +89,11 @@ class Formats:
 
     def is_plain_input(self, content: Content, name: str) -> bool:
         """Whether no format need see this small file."""
-        return not (self.may_start(content, name) or self.may_end(content) or self._rare_start.match(content.read()))
+        return not (self.may_start(content, name) or self.may_end(content) or self._is_rare(content.read(), name))
+
+    def _is_rare(self, head: bytes, name: str) -> bool:
+        """A later volume of a set has no signature, only a number."""
+        return name[-1:].isdigit() or self._rare_start.match(head) is not None
 
     def may_start(self, content: Content, name: str) -> bool:
         """The quick test, which nearly every member fails."""
@@ -111,7 +115,7 @@ class Formats:
         # A crawl is read straight through, and a look at its end would cost a remote store two more requests.
         if not (is_input and any(self.only_holds(name) and self._named[name].starts(container) for name in likely)):
             likely |= self._likely(container.source, from_end=True)
-        if not (likely or (is_input and self._rare_start.match(container.head))):
+        if not (likely or (is_input and self._is_rare(container.head, container.name))):
             return None
         asked = [format for format in self._formats if format.name in likely or format.only_holds]
         found = next((format for format in asked if format.starts(container)), None) or _despite_damage(
