@@ -7,7 +7,7 @@ import argparse
 import subprocess
 import sys
 
-from benchmarks import ratios, wide
+from benchmarks import ratios, unpackers, wide
 
 
 def main():
@@ -16,6 +16,7 @@ def main():
         "start-up": lambda: ratios.time_start_up(args.rounds),
         "mapper": lambda: ratios.time_mapper(args.rounds),
         "engine": lambda: subprocess.run([sys.executable, "-m", "benchmarks.engine"], check=True),
+        "unpackers": lambda: unpackers.time_unpackers(args.rounds),
         "shapes": wide.time_shapes,
         "commands": wide.time_commands,
         "growth": wide.time_growth,

@@ -70,7 +70,8 @@ def _show_formats(plan: "Plan") -> None:
     for name in plan.containers:
         try:
             format = plan.create_format(name)
-            versions = ", ".join(f"{key} {version}" for key, version in format.prepare().items())
+            details = [format.library, *(f"{key} {version}" for key, version in format.prepare().items())]
+            versions = "; ".join(filter(None, details))
             state = (inspect.getdoc(format) or "").partition("\n")[0] + f" ({versions})" * bool(versions)
         except MissingRequirement as error:
             state = f"MISSING: {error}"

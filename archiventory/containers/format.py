@@ -49,6 +49,8 @@ class ContainerFormat:
     """
     priority: ClassVar[int] = 0
     """Formats with a higher one are asked first."""
+    library: ClassVar[str] = ""
+    """What reads it, for the list that `tools` prints."""
     Options: ClassVar[type[ToolOptions]] = ToolOptions
 
     name = ""

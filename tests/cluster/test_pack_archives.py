@@ -1,9 +1,14 @@
 """The packed environment opens what needs libarchive, with the copy that it carries."""
 
 import subprocess
+import sys
+from pathlib import Path
+
+import pytest
 
 from tests.containers.packs import COMPRESSORS, cab_of, lha_of, xar_of
 
+SHARED = Path(__file__).parents[3] / "shared"
 LOADED = """
 from archiventory.containers.formats.libarchive.library import library
 library()
@@ -29,3 +34,10 @@ def test_it_brings_libarchive(packed, tmp_path):
     rows = on_node("-m", "archiventory", "--tools", "hash", "--num-cores", "1", *inputs, *compressed)
     wanted = {f"{name}/été" for name in inputs} | {f"{name}/b" for name in compressed}
     assert wanted <= {row.partition("\t")[0] for row in rows.splitlines()}
+
+
+@pytest.mark.parametrize("samples", ["made", "public"])
+def test_it_opens_every_kind_of_container(packed, tmp_path, samples):
+    subprocess.run(["tar", "-xzf", packed, "-C", tmp_path], check=True)
+    check = [sys.executable, SHARED / "check_containers.py", SHARED / "containers" / samples, tmp_path / "bin/python"]
+    subprocess.run(check, cwd=tmp_path, env={}, check=True)

@@ -16,6 +16,7 @@ class Disc(ContainerFormat):
     )
     suffixes = (".iso", ".udf")
     types = ("application/x-iso9660-image", "application/x-udf-image")
+    library = "pycdlib"
     priority = 1  # A disc leaves its start free, and a partition table may lie there.
 
     def prepare(self) -> Mapping[str, str]:

@@ -26,6 +26,7 @@ class Disk(ContainerFormat):
         *(Signature(magic, 1024) for magic in (b"BD", b"H+\0\4", b"HX\0\5")),
         Signature(b"\x53\xef", 1080),
     )
+    library = "The Sleuth Kit, libfsext, libfshfs, machfs"
     suffixes = (".img", ".ima", ".dd", ".dsk", ".hfs")
     types = ("application/x-raw-disk-image",)
 
@@ -48,6 +49,7 @@ class E01(ContainerFormat):
     """Expert Witness images: E01, Ex01 and S01, in one segment or many."""
 
     signatures = (Signature(signs.EWF), Signature(signs.EWF2))
+    library = "libewf"
     suffixes = (".e01", ".ex01")
     types = ("application/x-ewf", "application/encase")
     volume_suffix = r"\.(?:ex?|s)\d\d|\.ex?[a-z]{2}"
@@ -70,6 +72,7 @@ class Dmg(ContainerFormat):
     """Apple disk images (UDIF): plain, zlib, bzip2, ADC, LZFSE and LZMA."""
 
     signatures = (Signature(signs.UDIF, -signs.SECTOR), Signature(signs.ENCRYPTED_DMG))
+    library = "libmodi"
     suffixes = (".dmg",)
     types = ("application/x-apple-diskimage",)
     priority = 2  # It starts as its first block does: like a disk, a disc or a compressed file.

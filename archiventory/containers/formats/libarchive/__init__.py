@@ -9,6 +9,8 @@ _DOS_PROGRAM = b"MZ"
 
 
 class _Libarchive(ContainerFormat):
+    library = "libarchive"
+
     def prepare(self) -> Mapping[str, str]:
         return {"reader": "1"}
 

@@ -101,6 +101,7 @@ class Pst(_Mail):
     """Outlook's PST and OST mailboxes. Their members are their messages, written as EML."""
 
     signatures = (Signature(b"!BDN"),)
+    library = "libpff"
     suffixes = (".pst", ".ost")
     types = ("application/vnd.ms-outlook-pst",)
 

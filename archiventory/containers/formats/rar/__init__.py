@@ -17,6 +17,7 @@ class Rar(ContainerFormat):
     signatures = (Signature(RAR4), Signature(RAR5), Signature(OLDEST))
     suffixes = (".rar",)
     types = ("application/vnd.rar", "application/x-rar", "application/x-rar-compressed")
+    library = "UnRAR"
     volume_suffix = r"(?:\.part\d+(?:of\d+)?|\d*)\.(?:rar|exe|sfx)|\.[r-z]\d\d|(?:\.rar)?\.\d{3}"
     endings = END_MARKERS
     priority = 1  # Or a ZIP that is stored last in a self-extracting RAR would be taken for the program's own.

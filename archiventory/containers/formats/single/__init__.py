@@ -66,6 +66,7 @@ def _without_suffix(name: str) -> str | None:
 class Gzip(_Compressed):
     """A file compressed by gzip."""
 
+    library = "ISA-L"
     codec = codecs.GZIP
     signatures = _signatures(codec.magic)
     types = ("application/gzip", "application/x-gzip")
@@ -84,6 +85,7 @@ class Gzip(_Compressed):
 class Bzip2(_Compressed):
     """A file compressed by bzip2."""
 
+    library = "libbz2"
     codec = codecs.BZIP2
     signatures = _signatures(codec.magic)
     types = ("application/x-bzip2",)
@@ -92,6 +94,7 @@ class Bzip2(_Compressed):
 class Xz(_Compressed):
     """A file compressed by xz."""
 
+    library = "liblzma"
     codec = codecs.XZ
     signatures = _signatures(codec.magic)
     types = ("application/x-xz",)
@@ -100,6 +103,7 @@ class Xz(_Compressed):
 class Lzma(_Compressed):
     """A file compressed by lzma, the forerunner of xz."""
 
+    library = "liblzma"
     codec = codecs.LZMA
     signatures = _signatures(codec.magic)
     suffixes = (".lzma", ".tlz")  # Only the usual settings give the signature.
@@ -109,6 +113,7 @@ class Lzma(_Compressed):
 class Lz4(_Compressed):
     """A file compressed by lz4, in frames or the legacy form."""
 
+    library = "liblz4"
     codec = codecs.LZ4
     signatures = _signatures(codec.magic, codecs.LEGACY_LZ4, *codecs.SKIPPABLE)
     types = ("application/x-lz4",)
@@ -120,6 +125,7 @@ class Lz4(_Compressed):
 class Zstd(_Compressed):
     """A file compressed by zstd."""
 
+    library = "libzstd"
     codec = codecs.ZSTD
     signatures = _signatures(codec.magic, *codecs.SKIPPABLE)
     types = ("application/zstd",)
@@ -133,6 +139,7 @@ class Zstd(_Compressed):
 class Lzip(_Compressed):
     """A file compressed by lzip."""
 
+    library = "liblzma"
     codec = codecs.LZIP
     signatures = _signatures(codec.magic)
     types = ("application/x-lzip",)
@@ -141,6 +148,7 @@ class Lzip(_Compressed):
 class Compress(_Compressed):
     """A .Z file, made by Unix's compress."""
 
+    library = "ncompress"
     codec = codecs.COMPRESS
     signatures = _signatures(codec.magic)
     types = ("application/x-compress",)
