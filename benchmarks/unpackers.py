@@ -11,7 +11,7 @@ from functools import partial
 
 from benchmarks.corpus import WORK, Corpus
 from benchmarks.timing import heading, in_turn, row, run, scan
-from tests.containers.packs import cab_of, lha_of
+from tests.containers.packs import cab_of
 from tests.containers.rar_builders import rar5_of
 
 FILES = 20_000
@@ -33,7 +33,6 @@ FORMATS = {  # How each is made from the folder of files, and its unpackers.
     "stored.rar": (rar5_of, [BSDTAR]),
     "a.tar.gz": ("tar -czf {} .", [BSDTAR, "tar -xf {}"]),
     "a.cab": (cab_of, [BSDTAR, SEVEN_ZIP]),
-    "a.lzh": (lha_of, [BSDTAR, SEVEN_ZIP]),
     "a.cpio": ("bsdtar -cf {} --format newc .", [BSDTAR, SEVEN_ZIP]),
     "a.iso": ("xorriso -as mkisofs -R -J -o {} .", [BSDTAR, SEVEN_ZIP]),
     "ext4.img": ("mke2fs -t ext4 -N 30000 -d . {} 256M", [SEVEN_ZIP, "debugfs -R 'rdump / .' {}"]),
@@ -49,6 +48,7 @@ def make(folder):
         (path := folder / "files" / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
     for name, (maker, _) in FORMATS.items():
+        (folder / name).unlink(missing_ok=True)
         if callable(maker):
             (folder / name).write_bytes(maker(files))
         else:

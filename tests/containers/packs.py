@@ -161,8 +161,8 @@ def cabinet(entries, folders, number=0, previous=None, following=None, method=1)
 
 
 def cab_of(files):
-    entries, data = [], b""
+    entries, data = [], bytearray()
     for name, body in files.items():
         entries.append((name.replace("/", "\\"), len(body), len(data), 0))
         data += body
-    return cabinet(entries, [mszip_blocks(data)])
+    return cabinet(entries, [mszip_blocks(bytes(data))])
