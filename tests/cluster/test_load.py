@@ -11,7 +11,7 @@ from tests.command import archiventory
 from tests.scan.helpers import SAMPLES
 from tests.slow.released import release_1
 from tests.views import made
-from tests.views.loading import LONG, check_loading, check_namesakes
+from tests.views.loading import LONG, check_former_members, check_loading, check_namesakes
 
 
 @pytest.mark.parametrize("server", ["postgresql", "mariadb"])
@@ -63,6 +63,20 @@ def test_solr(core, tmp_path):
 
 def test_solr_keeps_two_inventories_of_one_name_apart(core, tmp_path):
     check_namesakes(core, tmp_path, lambda: [found["collection"] for found in search(core, "*:*")["response"]["docs"]])
+
+
+@pytest.mark.parametrize("server", ["postgresql", "mariadb", "core"])
+def test_members_that_the_inventory_no_longer_has_are_marked(server, request, tmp_path):
+    url = request.getfixturevalue(server)
+
+    def loaded():
+        if server == "core":
+            return {found["identifier"]: found.get("missing") for found in search(url, "*:*")["response"]["docs"]}
+        with open_database(url) as engine, engine.connect() as connection:
+            query = "SELECT identifier, missing FROM members WHERE collection = 'crawl'"
+            return dict(connection.exec_driver_sql(query).all())
+
+    check_former_members(url, tmp_path, loaded)
 
 
 @pytest.mark.parametrize("server", ["postgresql", "mariadb", "core"])

@@ -7,6 +7,8 @@ import sqlalchemy as sa
 
 from archiventory.rows import Row
 from tests.command import archiventory
+from tests.containers.builders import http, warc_record
+from tests.scan.helpers import make_zip
 from tests.views import made
 
 LONG = "deposit.zip/" + "long/" * 20_000
@@ -59,3 +61,19 @@ def check_namesakes(url, folder, loaded):
         assert (b"Another inventory has the name" in said) == (donor == "jones")
     first, second = sorted(loaded())
     assert (first, second[:10]) == ("inventory", "inventory-")
+
+
+def check_former_members(url, folder, loaded):
+    """`loaded` gives the identifier of each member in the database, and whether it is missing."""
+    crawl, scan = folder / "in" / "x.warc.open", ("--tools", "hash", "-o", folder / "crawl", folder / "in")
+    make_zip(folder / "in" / "a.zip", ["kept", "dropped"])
+    crawl.write_bytes(warc_record(http(b"1")))
+    archiventory(*scan)
+    archiventory("load", folder / "crawl", url)
+    before = loaded()
+    make_zip(folder / "in" / "a.zip", ["kept"])
+    crawl.rename(crawl.with_suffix(""))
+    archiventory(*scan, "--resume")
+    assert b"Marked as missing 2 members" in archiventory("load", folder / "crawl", url).stderr
+    assert {name for name, missing in loaded().items() if missing} == before.keys() - {"a.zip/kept"}
+    assert len(loaded()) == 4

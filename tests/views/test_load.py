@@ -4,7 +4,7 @@ import sqlite3
 
 import pytest
 
-from tests.views.loading import check_loading, check_namesakes
+from tests.views.loading import check_former_members, check_loading, check_namesakes
 
 
 def test_sqlite(tmp_path):
@@ -17,6 +17,14 @@ def test_two_inventories_of_one_name_keep_their_members(tmp_path):
             return [name for (name,) in database.execute("SELECT collection FROM members")]
 
     check_namesakes(f"sqlite:///{tmp_path}/all.db", tmp_path, loaded)
+
+
+def test_members_that_the_inventory_no_longer_has_are_marked(tmp_path):
+    def loaded():
+        with contextlib.closing(sqlite3.connect(tmp_path / "all.db")) as database:
+            return dict(database.execute("SELECT identifier, missing FROM members"))
+
+    check_former_members(f"sqlite:///{tmp_path}/all.db", tmp_path, loaded)
 
 
 def test_a_table_of_the_users_own_or_of_a_newer_version_is_left_alone(saved, run, tmp_path):

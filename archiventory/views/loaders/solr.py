@@ -1,6 +1,7 @@
 """Loads members into Solr. `solr_config` beside this file is the configset for them."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import unquote_to_bytes, urlsplit
 
@@ -11,12 +12,14 @@ from archiventory.console.summary import plural
 from archiventory.errors import ArchiventoryError, UsageError
 from archiventory.inventory.tables import Inventory
 from archiventory.storage import public_uri
-from archiventory.views.loaders.members import FORMAT_NAME, batches, key_for
+from archiventory.views.loaders.members import FORMAT_NAME, Loaded, batches, key_for, mark_former_members
 from archiventory.views.selection import Selection
 from archiventory.views.wide import Column, json_object, location_column, plain_columns, wide_table
 
 _SUMMARY = plain_columns("identifier", "container", "kind", "name", "extension", "mime", "year", "parent")
 _SECONDS = (20, 600)
+_PAGE = 5000
+_FIELDS = "id,container,inventory,missing,record_size,hash_sha1,mime"
 _WITHOUT_IDENTITY = "-inventory:*"
 
 
@@ -36,7 +39,9 @@ def load(inventory: Inventory, selection: Selection, url: str, collection: str |
             core.update(f"[{','.join(document for (document,) in batch)}]")
             loaded += len(batch)
         core.update('{"commit": {}}')
-    return f"Loaded {plural(loaded, 'member')} into {core.shown}.{key.remark}"
+        if marked := mark_former_members(inventory, key.collection, core, loaded):
+            core.update('{"commit": {}}')
+    return f"Loaded {plural(loaded, 'member')} into {core.shown}.{key.remark}{marked}"
 
 
 class _Core:
@@ -56,17 +61,32 @@ class _Core:
     def count(self, collection: str) -> tuple[int, int]:
         return self._count(collection), self._count(collection, _WITHOUT_IDENTITY)
 
-    def contents(self, keys: Sequence[str]) -> dict[str, list[object]]:
-        fields = ["record_size", "hash_sha1", "mime"]
-        found = self._select(f"{{!terms f=id}}{','.join(keys)}", [_WITHOUT_IDENTITY], len(keys), ["id", *fields])
-        return {document["id"]: [document.get(field) for field in fields] for document in found["docs"]}
+    def members(self, collection: str) -> Iterator[Loaded]:
+        query, cursor = f"{{!field f=collection}}{collection}", "*"
+        while True:
+            page = self._select(query, rows=_PAGE, fl=_FIELDS, sort="id asc", cursorMark=cursor)
+            cursor = page["nextCursorMark"]
+            if not (documents := page["response"]["docs"]):
+                return
+            for document in documents:
+                # A core with the first release's schema keeps the fields that it does not name as lists of texts.
+                values = (document.get(field) for field in _FIELDS.split(","))
+                key, container, identity, missing, *contents = (
+                    value[0] if isinstance(value, list) else value for value in values
+                )
+                yield Loaded(key, container, identity, missing in (True, "true"), *contents)
+
+    def mark_missing(self, keys: Sequence[str]) -> None:
+        """Sends them again whole, since a core without an update log cannot change one field."""
+        documents = self._select(f"{{!terms f=id}}{','.join(keys)}", rows=len(keys), fl="*")["response"]["docs"]
+        self.update(json.dumps([{**document, "missing": True} for document in documents]))
 
     def _count(self, collection: str, *filters: str) -> int:
-        return int(self._select(f"{{!field f=collection}}{collection}", filters, 0, ["id"])["numFound"])
+        return int(self._select(f"{{!field f=collection}}{collection}", fq=filters, rows=0)["response"]["numFound"])
 
-    def _select(self, query: str, filters: Sequence[str], most: int, fields: Sequence[str]) -> Any:
-        form = {"q": query, "fq": filters, "rows": most, "fl": ",".join(fields), "defType": "lucene", "wt": "json"}
-        return self._post("select", form, "application/x-www-form-urlencoded")["response"]
+    def _select(self, query: str, **parameters: object) -> Any:
+        form = {"q": query, **parameters, "defType": "lucene", "wt": "json"}
+        return self._post("select", form, "application/x-www-form-urlencoded")
 
     def update(self, body: str) -> None:
         self._post("update", body.encode(), "application/json")

@@ -1,6 +1,6 @@
 """Loads members into a table of PostgreSQL, MySQL or SQLite."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,13 +10,14 @@ from archiventory.console.summary import plural
 from archiventory.database import open_database, shown
 from archiventory.errors import ArchiventoryError
 from archiventory.inventory.tables import Inventory
-from archiventory.views.loaders.members import FORMAT_NAME, batches, key_for
+from archiventory.views.loaders.members import FORMAT_NAME, Loaded, batches, key_for, mark_former_members
 from archiventory.views.selection import Selection
 from archiventory.views.wide import Column, json_object, plain_columns, wide_table
 
 DEFAULT_TABLE = "members"
 FORMAT_VERSION = 2
 
+_PAGE = 5000
 _MARK = "\0"
 """Stands for %s while SQLAlchemy doubles each percent sign."""
 _TEXT = sa.Text().with_variant(mysql.LONGTEXT(), "mysql")
@@ -53,7 +54,8 @@ def load(inventory: Inventory, selection: Selection, url: str, collection: str |
     loaded = 0
     with open_database(url) as engine:
         table = _prepare(engine, table_name or DEFAULT_TABLE)
-        key = key_for(inventory, collection, _Table(engine, table))
+        target = _Table(engine, table)
+        key = key_for(inventory, collection, target)
         wide = wide_table(inventory, selection, [], without=_IN_COLUMNS)
         # In the key's order, the database's index grows at one place at a time.
         query = wide.select([*(column.sql for column in (*key.columns, *_COLUMNS)), json_object(wide.columns)])
@@ -62,7 +64,8 @@ def load(inventory: Inventory, selection: Selection, url: str, collection: str |
             with engine.begin() as connection:
                 connection.exec_driver_sql(upsert, batch)
             loaded += len(batch)
-        return f"Loaded {plural(loaded, 'member')} into the table {table.name} of {shown(engine.url)}.{key.remark}"
+        remarks = key.remark + mark_former_members(inventory, key.collection, target, loaded)
+        return f"Loaded {plural(loaded, 'member')} into the table {table.name} of {shown(engine.url)}.{remarks}"
 
 
 def _prepare(engine: sa.Engine, name: str) -> sa.Table:
@@ -130,10 +133,18 @@ class _Table:
         ((members, owned),) = self._rows(query)
         return members, members - owned
 
-    def contents(self, keys: Sequence[str]) -> dict[str, list[object]]:
+    def members(self, collection: str) -> Iterator[Loaded]:
         columns = self.table.c
-        query = sa.select(columns.id, columns.size, columns.sha1, columns.mime).where(columns.inventory.is_(None))
-        return {key: contents for key, *contents in self._rows(query.where(columns.id.in_(keys)))}
+        query = sa.select(*(columns[name] for name in Loaded.__struct_fields__)).where(columns.collection == collection)
+        with self.engine.connect() as connection:
+            for key, container, identity, missing, *contents in connection.execute(
+                query.execution_options(yield_per=_PAGE)
+            ):
+                yield Loaded(key, container, identity, bool(missing), *contents)
+
+    def mark_missing(self, keys: Sequence[str]) -> None:
+        with self.engine.begin() as connection:
+            connection.execute(self.table.update().where(self.table.c.id.in_(keys)).values(missing=True))
 
     def _rows(self, query: Any) -> Sequence[Any]:
         with self.engine.connect() as connection:
