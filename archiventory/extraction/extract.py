@@ -16,7 +16,7 @@ from archiventory.errors import ArchiventoryError, UsageError
 from archiventory.extraction.choice import Types, spellings
 from archiventory.extraction.folder import Counts, Sighting, is_output, open_folder
 from archiventory.extraction.inventory import SavedInputs
-from archiventory.extraction.picking import by_input, picked
+from archiventory.extraction.picking import PickedSource, by_input, picked
 from archiventory.extraction.staging import Find, Staging
 from archiventory.inputs import Inputs, Source, find_sources
 from archiventory.inputs.find import lies_in
@@ -24,6 +24,8 @@ from archiventory.rows import escape
 from archiventory.scanning.plan import Plan
 from archiventory.scanning.pool import Pool, worker_count
 from archiventory.storage.local import local_path
+
+_NO_FILE = "format 1 also listed what is no file, such as a link, a folder or an ACL"
 
 
 class Job(msgspec.Struct):
@@ -97,33 +99,48 @@ def extract_to_stream(job: Job, stream: BinaryIO) -> Counts:
 
 
 def _sightings(job: Job, folder: str, waiting_room: str, counts: Counts) -> Generator[Sighting, None, None]:
-    action = Staging(
-        job.typing_plan, job.types, folder, waiting_room, job.inventory.algorithms if job.inventory else ()
-    )
-    with closing(_finds(job, action)) as finds:
-        for source, find in finds if job.identifiers is None else _as_meant(finds, job.identifiers):
-            if job.inventory and (objection := job.inventory.objection(source.name, find.identifier, find.staged)):
-                find.staged, find.notes = None, [*find.notes, ("error", objection)]
+    with closing(_finds(job, folder, waiting_room)) as finds:
+        for source, find in finds if job.identifiers is None else _as_meant(finds, job.identifiers, job.inventory):
             _account(find, job, counts)
             if find.staged:
                 yield Sighting(source.path, find.identifier, find.staged)
 
 
-def _finds(job: Job, action: Staging) -> Generator[tuple[Source, Find], None, None]:
-    workers = worker_count(job.typing_plan, job.cores)
-    with Progress(job.sources, quiet=job.quiet) as progress, Pool(action, workers) as pool:
-        for chunk in pool.scan(job.sources):
-            progress.count(chunk)
-            yield from ((chunk.source, find) for find in chunk.output)
-            is_read_whole = chunk.end and not chunk.end.retry and job.identifiers is None
-            if is_read_whole and job.inventory and (unmet := job.inventory.unmet(chunk.source.name)):
-                yield (
-                    chunk.source,
-                    _error(chunk.source.name, f"it no longer has {unmet} of the members that were scanned"),
-                )
+def _finds(job: Job, folder: str, waiting_room: str) -> Generator[tuple[Source, Find], None, None]:
+    inventory, workers = job.inventory, worker_count(job.typing_plan, job.cores)
+    groups = inventory.by_plan(job.typing_plan, job.sources) if inventory else [(job.typing_plan, list(job.sources))]
+    with Progress(job.sources, quiet=job.quiet) as progress:
+        for plan, sources in groups:
+            action = Staging(plan, job.types, folder, waiting_room, inventory.algorithms if inventory else ())
+            with Pool(action, workers) as pool:
+                for chunk in pool.scan(sources):
+                    progress.count(chunk)
+                    source = chunk.source
+                    finds = _checked(chunk.output, source, inventory) if inventory else chunk.output
+                    yield from ((source, find) for find in finds)
+                    is_read_whole = chunk.end and not chunk.end.retry and job.identifiers is None
+                    if is_read_whole and inventory and (unmet := inventory.unmet(source.name)):
+                        yield source, _shortfall(source.name, unmet, inventory)
 
 
-def _as_meant(finds: Iterator[tuple[Source, Find]], identifiers: Sequence[str]) -> Iterator[tuple[Source, Find]]:
+def _checked(finds: list[Find], source: Source, inventory: SavedInputs) -> Iterator[Find]:
+    for find in finds:
+        find.identifier = inventory.listed_as(source.name, find.identifier, find.staged)
+        if objection := inventory.objection(source.name, find.identifier, find.staged):
+            find.staged, find.notes = None, [*find.notes, ("error", objection)]
+        if not (isinstance(source, PickedSource) and find.has_payload and find.identifier not in source.wanted):
+            yield find
+
+
+def _shortfall(name: str, unmet: int, inventory: SavedInputs) -> Find:
+    if inventory.lists_non_members(name):
+        return _note(name, "warning", f"nothing is given for {unmet} of its rows: {_NO_FILE}")
+    return _note(name, "error", f"it no longer has {unmet} of the members that were scanned")
+
+
+def _as_meant(
+    finds: Iterator[tuple[Source, Find]], identifiers: Sequence[str], inventory: SavedInputs | None
+) -> Iterator[tuple[Source, Find]]:
     """A member that only fits another spelling of an identifier waits until it is known that none fits exactly."""
     exact = {spellings(typed)[0] for typed in identifiers}
     inexact = {spelling for typed in identifiers for spelling in spellings(typed)} - exact
@@ -136,13 +153,16 @@ def _as_meant(finds: Iterator[tuple[Source, Find]], identifiers: Sequence[str]) 
             yield source, find
     for typed in identifiers:
         if (meant := next((spelling for spelling in spellings(typed) if spelling in met), None)) is None:
-            yield Source("", ""), _error(typed, "no such member was found in the inputs")
+            if inventory and any(map(inventory.is_non_member, spellings(typed))):
+                yield Source("", ""), _note(typed, "warning", f"nothing is given for it: {_NO_FILE}")
+            else:
+                yield Source("", ""), _note(typed, "error", "no such member was found in the inputs")
         elif meant in waiting:
             yield waiting.pop(meant)
 
 
-def _error(identifier: str, cause: str) -> Find:
-    return Find(identifier, [("error", cause)], has_payload=False, is_shut=False)
+def _note(identifier: str, kind: str, cause: str) -> Find:
+    return Find(identifier, [(kind, cause)], has_payload=False, is_shut=False)
 
 
 def _account(find: Find, job: Job, counts: Counts) -> None:

@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 
 from archiventory.errors import UsageError
 from archiventory.extraction.choice import spellings
-from archiventory.extraction.picking import by_input, picked, places_of
+from archiventory.extraction.picking import NUMBER, PickedSource, by_input, picked, places_of, unnumbered
 from archiventory.extraction.staging import Staged
 from archiventory.inputs import Inputs, Source, container_of
 from archiventory.inputs.find import find_unsettled
@@ -28,6 +28,7 @@ _ALWAYS_SOUGHT = 16
 _NO_LIMIT = 1 << 60
 _STRONGEST_FIRST = ("sha256", "sha512", "sha384", "sha224", "sha1", "md5", "crc32", "adler32")
 _BATCH = 50_000
+_FORMAT_1_CONTAINERS = ("7z", "arc", "tar", "warc", "zip")
 
 
 def inventory_among(inputs: Inputs) -> "SavedInputs | None":
@@ -47,7 +48,10 @@ class SavedInputs:
         self._uris = self._match(find_unsettled(urls) if urls.paths or urls.lists else ())
         # On disk, since an inventory can list millions.
         self._expected = sqlite3.connect("")
-        self._expected.execute("CREATE TABLE expected (identifier PRIMARY KEY, input, size, algorithm, digest, offset)")
+        self._expected.execute(
+            "CREATE TABLE expected (identifier PRIMARY KEY, input, size, algorithm, digest, offset, unnumbered)"
+        )
+        self._expected.execute("CREATE INDEX repeats ON expected (unnumbered) WHERE unnumbered IS NOT NULL")
         self._expected.execute("CREATE INDEX by_input ON expected (input)")
         self._is_unchanged: dict[str, bool] = {}
         self._seekable: set[str] = set()
@@ -100,6 +104,18 @@ class SavedInputs:
             return replace(plan, document_signatures=folder or str(releases.in_use().binary.parent))
         return replace(plan, settings=settings.with_options("droid", signatures=folder))
 
+    def by_plan(self, plan: Plan, sources: Sequence[Source]) -> list[tuple[Plan, list[Source]]]:
+        """Inputs whose rows are of format 1 were read with fewer formats, and with no allowance."""
+        limits = replace(plan.settings.limits, input_bytes=_NO_LIMIT, input_members=_NO_LIMIT)
+        first = replace(plan.limited_to(_FORMAT_1_CONTAINERS), settings=replace(plan.settings, limits=limits))
+        old, new = list[Source](), list[Source]()
+        for source in sources:
+            (old if self._is_format_1(source.name) else new).append(source)
+        return [group for group in ((first, old), (plan, new)) if group[1]]
+
+    def _is_format_1(self, name: str) -> bool:
+        return name in self._ledger and self._ledger[name].rows_version == 1 and bool(self._ledger[name].part)
+
     def sources(self, identifiers: Sequence[str] | None) -> Sequence[Source]:
         if identifiers is None:
             self._read_expectations(self._ledger.keys(), None)
@@ -112,11 +128,14 @@ class SavedInputs:
             for meant in [spelling for spelling in spellings(typed) if spelling in offsets][:1] or spellings(typed):
                 wanted[container_of(meant, self._ledger)].add(meant)
         offsets = {identifier: offset for identifier, offset in offsets.items() if offset is not None}
-        return [
-            picked(self._source(entry), wanted[name], offsets if self._is_worth_seeking(entry, wanted[name]) else {})
-            for name, entry in self._ledger.items()
-            if name in wanted
-        ]
+        return [self._picked(entry, wanted[name], offsets) for name, entry in self._ledger.items() if name in wanted]
+
+    def _picked(self, entry: LedgerEntry, wanted: set[str], offsets: dict[str, int]) -> PickedSource:
+        if self._is_worth_seeking(entry, wanted):
+            return picked(self._source(entry), wanted, offsets)
+        repeats = frozenset(map(unnumbered, (each for each in wanted if unnumbered(each) != each)))
+        source = picked(self._source(entry), wanted, {})
+        return replace(source, renumbered=repeats) if self._is_format_1(entry.name) else source
 
     def _source(self, entry: LedgerEntry) -> Source:
         source = entry.source()
@@ -143,17 +162,45 @@ class SavedInputs:
         algorithm = next((name for name in _STRONGEST_FIRST if name in chosen), "sha1")
         stored = '"hash.sha1"' if algorithm == "sha1" else f"values_in(other, 'hash', {literal(algorithm)})[1]"
         with Inventory(self._folder, only=names) as inventory:
-            inventory.create_table("sought", [{"place": place} for place in identifiers or ()], {"place": "VARCHAR"})
+            places = [{"place": unnumbered(place)} for place in identifiers or ()]
+            inventory.create_table("sought", places, {"place": "VARCHAR"})
             result = inventory.connection.execute(f"""
                 SELECT identifier, container, size,
                     coalesce(known[1], {literal(algorithm)}), coalesce(known[2], {stored}),
-                    CASE WHEN depth = 1 THEN TRY_CAST("record.offset" AS BIGINT) END
-                FROM (SELECT *, values_in(other, 'container', 'known')[1].split(':') AS known FROM typed_entries)
-                WHERE (is_examined(kind) OR kind = 'skipped')
-                    AND ({identifiers is None} OR identifier IN (FROM sought))""")
+                    CASE WHEN depth = 1 THEN TRY_CAST("record.offset" AS BIGINT) END, nullif(unnumbered, identifier)
+                FROM (
+                    SELECT *, values_in(other, 'container', 'known')[1].split(':') AS known,
+                        regexp_replace(identifier, {literal(NUMBER)}, '\\1', 'g') AS unnumbered
+                    FROM typed_entries)
+                WHERE (is_examined(kind) OR kind = 'skipped' OR ({identifiers is not None} AND identifier = container
+                        AND coalesce(size::VARCHAR, known[2], {stored}) IS NOT NULL))
+                    AND ({identifiers is None} OR unnumbered IN (FROM sought))""")
             while rows := result.fetchmany(_BATCH):
-                self._expected.executemany("INSERT OR REPLACE INTO expected VALUES (?, ?, ?, ?, ?, ?)", rows)
+                self._expected.executemany("INSERT OR REPLACE INTO expected VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
                 self.algorithms |= {row[3] for row in rows if row[4] and row[3] in _STRONGEST_FIRST}
+
+    def listed_as(self, name: str, identifier: str, staged: Staged | None) -> str:
+        """Format 1 counted links, folders and ACLs among the repeats of a name, so its numbers may be higher."""
+        if staged and self._is_format_1(name):
+            select = "SELECT identifier, size, algorithm, digest FROM expected"
+            for query, value in (
+                (f"{select} WHERE identifier = ?", identifier),
+                (f"{select} WHERE unnumbered = ? ORDER BY length(identifier), identifier", unnumbered(identifier)),
+            ):
+                for listed, size, algorithm, digest in self._expected.execute(query, (value,)):
+                    if size in (None, staged.size) and digest in (None, staged.digests.get(algorithm)):
+                        return str(listed)
+        return identifier
+
+    def lists_non_members(self, name: str) -> bool:
+        """Whether rows that no member of this input fits must be those of links, folders and the like."""
+        can_tell = not self._manifest.tools.keys().isdisjoint(("record", "hash"))
+        return can_tell and self._is_format_1(name) and self._looks_unchanged(name)
+
+    def is_non_member(self, identifier: str) -> bool:
+        """Of one that was not met."""
+        row = self._expected.execute("SELECT input FROM expected WHERE identifier = ?", (identifier,)).fetchone()
+        return bool(row) and self.lists_non_members(row[0])
 
     def objection(self, name: str, identifier: str, staged: Staged | None) -> str:
         """Call it once for each member that is met. Says why its bytes cannot be taken for the inventory's."""
@@ -167,7 +214,7 @@ class SavedInputs:
         if size is not None and staged.size != size:
             return f"its bytes are not those that were scanned: it had {size} of them, and has {staged.size}"
         entry = self._ledger[name]
-        if not digest and "hash" in self._manifest.tools and entry.part and not entry.errors:
+        if not digest and identifier != name and "hash" in self._manifest.tools and entry.part and not entry.errors:
             return "it was not in its input when that was scanned"
         if digest or self._looks_unchanged(name):
             return ""

@@ -13,11 +13,20 @@ from archiventory.extraction.choice import spellings
 from archiventory.inputs.source import Source, container_of, prefixes
 from archiventory.rows import escape
 
+NUMBER = r"#[0-9]+(/|$)"
+"""What tells a repeated name apart, at any depth of an identifier."""
+
 
 class PickedSource(Source):
     wanted: frozenset[str] = frozenset()
     offsets: dict[str, int] = {}
     """Of records that are wanted, or that may hold a member that is."""
+    renumbered: frozenset[str] = frozenset()
+    """Wanted identifiers, less their numbers, where those may have been counted otherwise. All that fit are read."""
+
+
+def unnumbered(identifier: str) -> str:
+    return re.sub(NUMBER, r"\1", identifier)
 
 
 def by_input(identifiers: Sequence[str], names: Collection[str]) -> dict[str, set[str]]:
@@ -46,8 +55,8 @@ def places_of(identifiers: Iterable[str]) -> set[str]:
 
 
 def pick(source: PickedSource, read_from: Callable[[int], Reading]) -> Iterator[Member]:
-    """The wanted members, and the errors of whatever holds them."""
-    unmet, by_record = set(source.wanted), defaultdict(set)
+    """The wanted members in the input, and the errors of whatever holds them."""
+    unmet, by_record = set(source.wanted) - {source.name}, defaultdict(set)
     for identifier in unmet:
         places = (identifier, *reversed(list(prefixes(identifier))))
         by_record[next((place for place in places if place in source.offsets), None)].add(identifier)
@@ -57,22 +66,22 @@ def pick(source: PickedSource, read_from: Callable[[int], Reading]) -> Iterator[
                 unmet.discard(member.identifier)
                 yield member
     if unmet:
-        yield from _among(read_from(0), unmet)
+        yield from _among(read_from(0), unmet, source.renumbered)
 
 
-def _among(members: Iterable[Member], wanted: set[str]) -> Iterator[Member]:
+def _among(members: Iterable[Member], wanted: set[str], renumbered: Collection[str] = ()) -> Iterator[Member]:
     holders = {prefix + end for identifier in wanted for prefix in prefixes(identifier) for end in ("", "/")}
     awaits_checksum = False
     for member in members:
-        if member.identifier in wanted:
-            wanted.remove(member.identifier)
+        if member.identifier in wanted or (renumbered and unnumbered(member.identifier) in renumbered):
+            wanted.discard(member.identifier)
             yield member
         elif member.identifier not in holders:
             continue
         elif errors := tuple(note for note in member.notes if note[0] == "error"):
             yield Member("", notes=errors, identifier=member.identifier)
         awaits_checksum |= member.is_checked_later
-        if not (wanted or awaits_checksum):
+        if not (wanted or renumbered or awaits_checksum):
             return
 
 

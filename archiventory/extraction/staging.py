@@ -1,7 +1,9 @@
 """The action that writes payloads out, each under its hash in a waiting room."""
 
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from functools import partial
 
 import msgspec
 
@@ -17,8 +19,9 @@ from archiventory.scanning.action import Action, Batch
 from archiventory.scanning.plan import Plan
 from archiventory.scanning.results import Tally
 from archiventory.scanning.steps import Failures, Step, StepBoard
-from archiventory.storage import CHANGED
+from archiventory.storage import CHANGED, store_for
 from identifiers import Content, Finding, Payload
+from identifiers.binary.content import CHUNK_BYTES, MEMORY_BYTES
 from identifiers.tools.hash import digest
 
 
@@ -65,8 +68,25 @@ class Staging(Action[list[Find]]):
     def takes_all(self, source: Source) -> bool:
         return not isinstance(source, PickedSource)
 
-    def choose(self, source: Source, read_from: Callable[[int], Reading]) -> Iterable[Member]:
-        return pick(source, read_from) if isinstance(source, PickedSource) else read_from(0)
+    def choose(self, source: Source, read_from: Callable[[int], Reading]) -> Iterator[Member]:
+        if isinstance(source, PickedSource):
+            if source.name in source.wanted:
+                yield Member(source.name, self._whole_input(source), identifier=source.name)
+            yield from pick(source, read_from)
+            return
+        for member in read_from(0):
+            if member.payload and member.payload.whole:  # A reading gives only the two ends of a big container.
+                member.payload = self._whole_input(source)
+            yield member
+
+    def _whole_input(self, source: Source) -> Payload:
+        self._board.leave()  # The store has time limits of its own.
+        name = source.name.rpartition("/")[2]
+        with store_for(source.uri).open_unchanging(source.uri) as stream:
+            with suppress(OSError):  # A big local file is read where it lies.
+                if os.fstat(stream.fileno()).st_size > MEMORY_BYTES:
+                    return Payload(Content(os.fdopen(os.dup(stream.fileno()), "rb")), name)
+            return Payload(Content.collect(iter(partial(stream.read, CHUNK_BYTES), b"")), name)
 
     def run(self, batch: Batch, failures: Failures) -> list[tuple[list[Find], Tally]]:
         outputs = []

@@ -29,6 +29,14 @@ def test_bytes_that_are_not_the_rows_are_not_given(tmp_path, algorithm):
     assert b"no longer has 1 of" in run.stderr
 
 
+def test_an_inputs_own_identifier_gives_the_file(tmp_path):
+    source, out = make_zip(tmp_path / "a.zip", {"a": b"1"}), tmp_path / "out"
+    archiventory("--tools", "hash", "-o", out, source)
+    assert archiventory("extract", out, "--to", "-", input=b"identifier\na.zip\n").stdout == source.read_bytes()
+    make_zip(source, {"a": b"2"})
+    assert b"its sha1 was" in archiventory("extract", out, "--identifier", "a.zip", "--to", "-", status=1).stderr
+
+
 def test_a_checksum_that_comes_after_the_member_is_waited_for(tmp_path):
     tar = tar_of({"a": b"pay 100", "b": bytes(3 << 20)})
     (tmp_path / "t.tgz").write_bytes(gzip.compress(tar, 0).replace(b"pay 1", b"pay 9"))

@@ -1,19 +1,23 @@
 """Inventories, catalogues and tables that the first release really writes go through today's commands."""
 
 import csv
+import gzip
 import hashlib
 import io
 import json
+import lzma
 import os
 import shutil
 import sqlite3
+import tarfile
+import zipfile
 from contextlib import closing
 
 import pytest
 
 from identifiers.downloads import cache_dir
 from tests.command import archiventory, table
-from tests.containers.builders import zip_of
+from tests.containers.builders import http, tar_of, warc_record, zip_of
 from tests.scan.helpers import ROOT, SAMPLES, make_zip, saved_rows
 from tests.slow.released import release_1
 from tests.tools.samples import photo
@@ -93,6 +97,70 @@ def test_a_namesake_leaves_the_released_table_alone(released, tmp_path):
     for donor in ("jones", "smith", "jones"):
         archiventory("load", tmp_path / donor / "inventory", f"sqlite:///{tmp_path}/all.db")
         assert count(tmp_path / "all.db", "SELECT count(*) FROM members") == 6
+
+
+@pytest.mark.parametrize("is_old", [True, False])
+def test_a_namesake_that_half_agrees_overwrites_nothing(tmp_path, is_old):
+    released = release_1(tmp_path)
+    for donor, scan in (("smith", released), ("jones", released if is_old else archiventory)):
+        source = make_zip(tmp_path / donor / "a.zip", {"LICENSE": b"same", "data.csv": donor.encode()})
+        scan("--tools", "record,hash", "-o", tmp_path / donor / "inventory", source)
+    released("load", "smith/inventory", "sqlite:///all.db")
+    assert b"Another" in archiventory("load", tmp_path / "jones/inventory", f"sqlite:///{tmp_path}/all.db").stderr
+    assert count(tmp_path / "all.db", "SELECT count(*) FROM members") == 4
+
+
+def test_a_table_that_has_only_some_members_is_not_doubled(tmp_path):
+    released, only_nested = release_1(tmp_path), ("--require", "record.depth")
+    make_zip(tmp_path / "a.zip", {**{str(number): b"" for number in range(1000)}, "z.zip": zip_of({"a": b"1"})})
+    released("--tools", "record,hash", "-o", "inventory", "a.zip")
+    released("load", "inventory", "sqlite:///all.db", *only_nested)
+    archiventory("load", tmp_path / "inventory", f"sqlite:///{tmp_path}/all.db", *only_nested)
+    assert count(tmp_path / "all.db", "SELECT count(*) FROM members") == 1
+
+
+@pytest.mark.parametrize("name", ["x.warc", "x.warc.open"])
+def test_the_user_chooses_if_a_changed_inventory_cannot_be_told_from_a_namesake(tmp_path, name):
+    released, source = release_1(tmp_path), tmp_path / "in" / name
+    scan = ("--tools", "record,hash", "-o", tmp_path / "inventory", source.parent)
+    load = ("load", tmp_path / "inventory", f"sqlite:///{tmp_path}/all.db")
+    source.parent.mkdir()
+    source.write_bytes(warc_record(http(b"1")))
+    released(*scan)
+    released(*load)
+    source.rename(source.with_name("x.warc")).write_bytes(warc_record(http(b"22")))
+    archiventory(*scan, "--resume")
+    assert b"--collection inventory to replace" in archiventory(*load, status=2).stderr
+    assert count(tmp_path / "all.db", "SELECT sum(size) FROM members") == 1
+    archiventory(*load, "--collection", "inventory")
+    archiventory(*load)
+    assert count(tmp_path / "all.db", "SELECT sum(size) FROM members WHERE missing IS NOT true") == 2
+
+
+@pytest.mark.parametrize("tools", ["hash", "record"])
+def test_members_are_extracted_under_the_numbers_that_they_were_given(tmp_path, tools):
+    link, inner = zipfile.ZipInfo("a"), zip_of({"b": b"inner"})
+    link.external_attr = 0o120777 << 16
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive, pytest.warns(match="Duplicate"):
+        for name, data in ((link, b"target"), ("a", b"1"), ("a", b"2"), ("a", inner), ("c.gz", gzip.compress(b"3"))):
+            archive.writestr(name, data)
+    out, to_folder = tmp_path / "out", ("--tools", "droid", "--to", tmp_path / "got")
+    release_1(tmp_path)("--tools", tools, "-o", out, tmp_path / "a.zip")
+    for _ in range(2):
+        for key, data in (("a#2", b"1"), ("a#3", b"2"), ("a#4/b", b"inner")):
+            assert archiventory("extract", out, "--identifier", f"a.zip/{key}", "--to", "-").stdout == data
+        assert b"seen 5," in archiventory("extract", out, "--mime", "*", *to_folder).stderr
+        listed = archiventory("query", out, "SELECT identifier FROM members UNION SELECT identifier FROM files").stdout
+        assert b"a.zip/a: nothing is given" in archiventory("extract", out, *to_folder, input=listed).stderr
+        archiventory("--resume", "-o", out, tmp_path / "a.zip")
+
+
+def test_no_allowance_stops_the_extraction_of_what_was_scanned_without_one(tmp_path):
+    source, out = tmp_path / "many.tar.xz", tmp_path / "out"
+    source.write_bytes(lzma.compress(tarfile.TarInfo("a").tobuf() * 130_000 + tar_of({"last": b"1"}), preset=1))
+    release_1(tmp_path)("--tools", "hash", "-o", out, source)
+    archiventory("--resume", "-o", out, source)
+    assert archiventory("extract", out, "--identifier", "many.tar.xz/last", "--to", "-").stdout == b"1"
 
 
 def test_urls_lose_their_queries_and_are_not_doubled(released, web, tmp_path):
