@@ -72,8 +72,8 @@ def check_former_members(url, folder, loaded):
     archiventory("load", folder / "crawl", url)
     before = loaded()
     make_zip(folder / "in" / "a.zip", ["kept"])
-    crawl.rename(crawl.with_suffix(""))
+    crawl.rename(crawl.with_suffix("")).write_bytes(warc_record(http(b"1")) * 2)
     archiventory(*scan, "--resume")
     assert b"Marked as missing 2 members" in archiventory("load", folder / "crawl", url).stderr
     assert {name for name, missing in loaded().items() if missing} == before.keys() - {"a.zip/kept"}
-    assert len(loaded()) == 4
+    assert len(loaded()) == 5

@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import json
 from datetime import datetime
@@ -7,6 +8,7 @@ import duckdb
 import pytest
 
 from archiventory.rows import Row, spreadsheet_text
+from tests.command import archiventory
 from tests.views import made
 
 
@@ -145,6 +147,12 @@ def test_droid_csv(saved, run):
     assert by_name["old.rar"]["URI"] == "zip:file:/data/deposit.zip!/old.rar"
     assert [by_name["mystery.dat"][key] for key in ("STATUS", "FORMAT_COUNT", "PUID")] == ["Done", "0", ""]
     assert by_name["locked.doc"]["STATUS"] == by_name["a.warc.gz"]["STATUS"] == "Error"
+
+
+def test_droid_csv_has_droids_scheme_for_a_gzip(run, tmp_path):
+    (tmp_path / "a.gz").write_bytes(gzip.compress(b"1"))
+    archiventory("--tools", "droid", "-o", tmp_path / "out", tmp_path / "a.gz")
+    assert f'"gz:file:{tmp_path}/a.gz!/a"' in run("export", tmp_path / "out", "--as", "droid-csv")
 
 
 def test_siegfried_csv(saved, run):

@@ -17,7 +17,8 @@ _MACROS = r"""
     CREATE OR REPLACE MACRO uri_path(text) AS replace(replace(url_encode(text), '%2F', '/'), '%3A', ':');
     CREATE OR REPLACE MACRO file_uri(path) AS
         CASE WHEN contains(path, '://') THEN path ELSE 'file:/' || uri_path(ltrim(path, '/')) END"""
-_WORD_END = r"\b"
+_DROIDS_SCHEMES = {"7z": "sevenz", "gzip": "gz", "bzip2": "bz"}
+_IN_NAME = r"\b[^/]*$"
 _PLACE = "coalesce(input.path, container)"
 _KEY = "identifier[length(container) + 2:]"
 
@@ -57,12 +58,14 @@ def write(inventory: Inventory, selection: Selection, path: str) -> None:
 def _scheme() -> str:
     """The input's format. A file of rows has no ledger, so there its name must tell."""
     by_name = " ".join(
-        f"WHEN regexp_matches(container, {literal(f'(?i){re.escape(suffix)}{_WORD_END}')}) THEN {literal(format.name)}"
+        f"WHEN regexp_matches(container, {literal(f'(?i){re.escape(suffix)}{_IN_NAME}')}) THEN {literal(format.name)}"
         for format in installed_formats()
         for suffix in format.suffixes
     )
     known = "nullif(nullif(input.format, ''), 'file')"
-    return f"coalesce({known}, CASE {by_name} ELSE 'zip' END).replace('7z', 'sevenz')"
+    name = f"coalesce({known}, CASE {by_name} ELSE 'zip' END)"
+    renamed = " ".join(f"WHEN {literal(ours)} THEN {literal(theirs)}" for ours, theirs in _DROIDS_SCHEMES.items())
+    return f"CASE {name} {renamed} ELSE {name} END"
 
 
 def _cell(text: str) -> str:
