@@ -18,6 +18,8 @@ OPTIONS_VARIABLE = "ARCHIVENTORY_JAVA_OPTIONS"
 
 # JPype answers a collection in either language with a full one in the other, so they had better be rare.
 _MEMORY = ("-XX:+UseSerialGC", "-Xms192m", "-Xmn96m", "-Xmx512m", "-XX:+DisableExplicitGC")
+# The JVM cuts the main thread's stack to this size, and native libraries count on the usual 8 MiB.
+_STACK = "-Xss8m"
 # Left alone, the optimising compiler takes more time than it saves in any but a very long scan. So it gets only
 # the hottest methods, and inlines little.
 _SPEED = (
@@ -82,6 +84,7 @@ def start(*options: str) -> None:
         os.environ["LC_ALL"] = "C.UTF-8"  # Java reads paths in the locale's encoding, and could not find its jars.
     jpype.startJVM(
         *_MEMORY,
+        _STACK,
         *_SPEED,
         *_NO_LITTER,
         *_NO_LOGGING,

@@ -1,6 +1,7 @@
 """A stranger's format, and what its failures cost."""
 
 import duckdb
+import ncompress
 import pytest
 
 from archiventory.containers import registry
@@ -97,3 +98,10 @@ def test_declared_properties_give_one_schema_whatever_the_data(tmp_path):
         (0, None, None, "TIMESTAMP", "0 bytes"),
         (1, ["two", "words"], [3, 5], "TIMESTAMP", "10 bytes"),
     ]
+
+
+def test_native_readers_keep_their_stack_beside_java(tmp_path):
+    source = make_zip(tmp_path / "a.zip", {"first": b"starts Java", "b.txt.Z": ncompress.compress(b"words " * 99)})
+    assert ("a.zip/b.txt.Z/b.txt", "tika", "mime", "text/plain") in scan_rows(
+        "--tools", "tika", "--num-cores", "1", source
+    )

@@ -122,7 +122,8 @@ class Ext(FileSystem):
 
     def _entry(self, name: str, inode: int, entry: Any, meta: Any) -> list[File | Folder]:
         seconds = _needed(meta).mtime
-        return self._plain(name, inode, entry, meta, utc_date(seconds - (seconds >> 31 << 32)) if seconds else "")
+        # The library drops the bits that tell a date after 2038 from one before 1970.
+        return self._plain(name, inode, entry, meta, utc_date(seconds) if 0 < seconds < 1 << 31 else "")
 
     def _check(self, folder: Folder, inodes: list[int], has_dots: bool) -> None:
         # A folder that fits in its inode has no entry for itself.
