@@ -16,19 +16,22 @@ from archiventory.cli.signatures import mention_old_release
 from archiventory.console.progress import Progress
 from archiventory.console.summary import emptied_folder, plural, resume_notes, summarise
 from archiventory.errors import FINISHED_WITH_ERRORS, UsageError
-from archiventory.inputs import Inputs, find_sources
+from archiventory.inputs import Inputs
 from archiventory.inputs.find import find_unsettled, with_standard_input
+from archiventory.inputs.names import settle_names
 from archiventory.inventory.manifest import leaves, new_manifest
 from archiventory.inventory.resume import Backlog
 from archiventory.inventory.signatures import own_signatures
 from archiventory.inventory.writer import InventoryWriter
 from archiventory.output import RowPrinter
+from archiventory.rows import escape
 from archiventory.runners.launch import ClusterOptions, Launch
 from archiventory.scanning.plan import Plan
 from archiventory.settings import INVENTORY_TOOLS, Output
 from archiventory.storage import is_remote, public_uri
 
 _NO_FILES = "there is no file in the folders given; if one is a disk, is it mounted?"
+_EMPTY = "{} is empty; if it is a disk, is it mounted?"
 
 
 def scan(args: argparse.Namespace) -> int:
@@ -45,10 +48,11 @@ def scan(args: argparse.Namespace) -> int:
             held.enter_context(with_standard_input(_inputs(args))),
         )
         notes += [f"{public_uri(listed)} was read as a list of paths."] if (listed := inputs.implied_list()) else []
-        sources = find_unsettled(inputs, outside=inventory.folder) if inventory else find_sources(inputs)
+        empty: list[str] = []
+        sources = find_unsettled(inputs, outside=inventory.folder if inventory else "", on_empty=empty.append)
         if not sources and not (inventory and inventory.saved):
             raise UsageError(_NO_FILES)
-        alarms = [] if sources else [_NO_FILES]
+        alarms = {folder: _EMPTY.format(escape(folder)) for folder in empty} if sources else {"": _NO_FILES}
         if "droid" in plan.tools and not args.quiet and not (inventory and inventory.saved):
             mention_old_release(plan.signatures)
         versions = plan.prepare()
@@ -56,9 +60,12 @@ def scan(args: argparse.Namespace) -> int:
             plan = replace(plan, known_hashes=_index_hashes(args.skip_known, held))
         if inventory:
             backlog = inventory.begin(sources, new_manifest(inventory.folder, plan, versions), plan)
-            sources, alarms = backlog.sources, alarms or list(map(emptied_folder, backlog.emptied))
+            alarms |= {folder: emptied_folder(folder) for folder in backlog.emptied if sources}
+            sources = backlog.sources
             _mention_damage(backlog)
             notes += resume_notes(backlog)
+        else:
+            settle_names(sources)
 
         progress = held.enter_context(Progress(sources, quiet=args.quiet))
         output = inventory or RowPrinter(
@@ -72,7 +79,7 @@ def scan(args: argparse.Namespace) -> int:
 
     if not args.quiet:
         print(*summarise(progress, versions), *notes, sep="\n", file=sys.stderr)
-    for alarm in alarms:
+    for alarm in alarms.values():
         print(f"archiventory: {alarm}", file=sys.stderr)
     return FINISHED_WITH_ERRORS if alarms or (inventory.errors if inventory else progress.tally.errors) else 0
 
@@ -105,6 +112,12 @@ def _continued_plan(args: argparse.Namespace, inventory: InventoryWriter, notes:
 def _mention_damage(backlog: Backlog) -> None:
     for name, cause in backlog.damaged_parts.items():
         print(f"archiventory: {name} is damaged ({cause}), so its inputs are scanned again", file=sys.stderr)
+    if backlog.secret_names:
+        print(
+            f"archiventory: the ledger and rows still hold a URL's parameters, which may be secret, in the names of "
+            f"{plural(backlog.secret_names, 'input')}; --resume with a working URL for each clears them",
+            file=sys.stderr,
+        )
 
 
 def _closing_notes(inventory: InventoryWriter, plan: Plan, new_errors: int) -> Iterator[str]:

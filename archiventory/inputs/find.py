@@ -22,6 +22,12 @@ from archiventory.storage.local import local_path
 from identifiers.binary.content import Content, spilling
 from identifiers.tools.hash import digest
 
+LITTER = re.compile(
+    r"\.DS_Store|\._.*|\.Trash.*|\.fseventsd|\.Spotlight-V100|\.directory|lost\+found"
+    r"|Thumbs\.db|desktop\.ini|\$RECYCLE\.BIN|System Volume Information",
+    re.IGNORECASE,
+)
+"""What systems leave in a folder that holds nothing of anyone's."""
 _WILDCARD = re.compile(r"[*?\[]")
 _WEB = ("http://", "https://")
 _LOOKUPS_AT_ONCE = 16
@@ -75,8 +81,10 @@ def find_sources(inputs: Inputs, *, outside: str = "") -> list[Source]:
     return sources
 
 
-def find_unsettled(inputs: Inputs, *, outside: str = "") -> list[Source]:
-    """As `find_sources`, but with short names, which may clash."""
+def find_unsettled(
+    inputs: Inputs, *, outside: str = "", on_empty: Callable[[str], None] = lambda _: None
+) -> list[Source]:
+    """As `find_sources`, but with short names, which may clash. `on_empty` is given each folder that holds nothing."""
     implied = inputs.implied_list()
     paths, lists = ([], [implied]) if implied else (inputs.paths, inputs.lists)
     entries = [entry for uri in _list_files(lists) for entry in read_list(uri, inputs.base_uri, inputs.on_hadoop)]
@@ -94,11 +102,26 @@ def find_unsettled(inputs: Inputs, *, outside: str = "") -> list[Source]:
 
     is_excluded = lies_in(outside)
     unique: dict[str, Source] = {}
-    for sources in found:
+    for named, sources in zip([*paths, *(spellings[0] for spellings in entries)], found, strict=True):
+        is_empty = True
         for source in sources:
             if not (is_excluded(source.uri) or (source.size == 0 and _is_standard_output(source.uri))):
                 unique.setdefault(source.uri, source)
+                is_empty = is_empty and bool(LITTER.fullmatch(source.name.partition("/")[0]))
+        if is_empty and _is_folder(named) and not is_excluded(f"{_whole(named)}/"):
+            on_empty(_whole(named))
     return list(unique.values())
+
+
+def _is_folder(uri: str) -> bool:
+    try:
+        return store_for(uri).stat(uri).is_folder
+    except StorageError:
+        return False
+
+
+def _whole(uri: str) -> str:
+    return public_uri(uri) if is_remote(uri) else local_path(uri)
 
 
 def lies_in(folder: str) -> Callable[[str], bool]:

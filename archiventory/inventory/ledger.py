@@ -17,11 +17,19 @@ from archiventory.storage.uris import without_login
 
 State = Literal["complete", "damaged", "retry"]
 Key = tuple[str, str]
-"""What an input is known by: its exact path without a query, and the digest of its URL if that had one."""
+"""What an input is known by: its exact path without a query, and two digests of its URL if that had one."""
 
 _WAS_PIPED = "it came from standard input, so there is nowhere to read it again"
 _ASK_FOR_URL = "its URL had a query or parameters, which an inventory never stores; name the whole URL again"
 _CLEANED_BYTE = re.compile(rb"%([01][0-9A-F]|7F|[89A-F][0-9A-F])")
+_SIGNING = re.compile(
+    r"x-(amz|goog|oss)-.*|(aws|oss)accesskeyid|googleaccessid|signature|expires|key-pair-id|policy"
+    r"|hdnts|hdntl|hdnea|__token__|temp_url_(sig|expires)|jsessionid|phpsessid"
+)
+_AZURE_SIGNING = re.compile(r"s(ig|v|e|t|p|r|s|i|rt|ip|pr|dd|es|k(oid|tid|t|e|s|v))")
+# In `download?token=...` these may be all that names the file, so they count as signing only after a file's name.
+_TOKENS = re.compile(r"(access_?|auth_?)?token|sig|verify|auth(_key)?|hmac|jwt|exp|session(_?id)?")
+_FILE_NAME = re.compile(r"[^/]/[^/]+\.(?!(php\d?|as[ph]x?|jsp|cgi|cfm|do|action|pl|py|html?)$)\w+$", re.IGNORECASE)
 
 
 class Part(msgspec.Struct, frozen=True, gc=False):
@@ -101,7 +109,31 @@ def key_of_uri(uri: str, salt: str) -> Key:
     if uri.startswith("/"):
         return uri, ""
     path, whole = public_uri(uri), without_login(uri)
-    return path, "" if path == whole else hashlib.sha256(f"{salt}{whole}".encode(errors="surrogateescape")).hexdigest()
+    if path == whole:
+        return path, ""
+    naming = _without_signature(whole, path)
+    return path, f"{_salted(naming, salt) if naming else ''}.{_salted(whole, salt)}"
+
+
+def unsigned(key: Key) -> Key:
+    """What stays the same when a URL is signed again."""
+    return key[0], key[1].partition(".")[0]
+
+
+def _salted(text: str, salt: str) -> str:
+    return hashlib.sha256(f"{salt}{text}".encode(errors="surrogateescape")).hexdigest()
+
+
+def _without_signature(url: str, path: str) -> str:
+    """The parameters of a URL that may tell which file is meant."""
+    place, _, query = url.partition("?")
+    fields = [field for field in (*re.findall(r";([^;/]*)", place), *query.split("&")) if field]
+    names = [field.partition("=")[0].lower() for field in fields]
+    signing = [_SIGNING]
+    signing += [_AZURE_SIGNING] * ("sig" in names and "sv" in names)
+    signing += [_TOKENS] * bool(_FILE_NAME.search(path))
+    pairs = zip(fields, names, strict=True)
+    return "&".join(field for field, name in pairs if not any(pattern.fullmatch(name) for pattern in signing))
 
 
 def read_ledger(folder: str) -> list[LedgerEntry]:

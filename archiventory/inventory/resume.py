@@ -10,10 +10,11 @@ from msgspec.structs import replace
 
 from archiventory.errors import UsageError
 from archiventory.inputs import Source
+from archiventory.inputs.find import LITTER
 from archiventory.inputs.names import settle_names
-from archiventory.inventory.ledger import Key, LedgerEntry, key_of, key_of_uri
+from archiventory.inventory.ledger import Key, LedgerEntry, key_of
 from archiventory.inventory.manifest import Manifest
-from archiventory.inventory.moves import StoredDigests, locate
+from archiventory.inventory.moves import StoredDigests, locate, root_of
 from archiventory.storage import StorageError, public_uri, store_for
 from archiventory.storage.local import STILL_BEING_WRITTEN
 
@@ -75,7 +76,9 @@ class Backlog:
     forgotten: list[str] = field(default_factory=list)
     """Paths that were errors only for not being there, and that are no longer named."""
     emptied: list[str] = field(default_factory=list)
-    """Folders that held inputs and now hold nothing at all, as when a disk is not mounted."""
+    """Folders that held inputs and now hold nothing, as when a disk is not mounted."""
+    secret_names: int = 0
+    """Inputs of format 1 that still have a URL's parameters in their names."""
     damaged_parts: dict[str, str] = field(default_factory=dict)
 
 
@@ -88,23 +91,25 @@ def backlog(
     salt: str = "",
     stored_digests: StoredDigests = lambda _: {},
     lost_rows: Collection[str] = (),
+    begun: float = 0,
 ) -> Backlog:
     """Name the sources, find those to scan, and mark the entries of vanished inputs as missing.
 
-    The inputs that have `lost_rows` are scanned again even if this run does not name them.
+    The inputs that have `lost_rows` are scanned again even if this run does not name them. `begun` is when the
+    inventory was.
     """
     by_key: dict[Key, Source] = {}
     for source in sources:
         by_key.setdefault(key_of(source, salt), source)
     places = [public_uri(entry.exact_path) for entry in ledger]
-    locate(ledger, by_key, stored_digests)
+    were_missing = {entry.name for entry in ledger if entry.missing}
+    renamed = locate(ledger, by_key, salt, stored_digests)
     work = Backlog()
     for entry, place in zip(ledger, places, strict=True):
-        work.moved += public_uri(entry.exact_path) != place
-        if entry.rows_version == 1 and not entry.url_digest:  # Its query goes, if it has one.
-            entry.place_at(key_of_uri(entry.exact_path, salt))
-    kept = _without_stale(ledger, by_key, work)
-    work.emptied = _emptied_folders([entry for entry in kept if entry.is_gone])
+        work.moved += entry.name in renamed or public_uri(entry.exact_path) != place
+    kept = _without_stale(ledger, by_key, renamed, work)
+    work.emptied = _emptied_folders(kept, by_key, were_missing, begun)
+    work.secret_names = sum(map(_has_secret_name, kept))
 
     done = {entry.key: entry for entry in kept}
     changed = {
@@ -140,6 +145,8 @@ def _is_alike(entry: LedgerEntry, source: Source) -> bool:
 def _compare(done: LedgerEntry, source: Source, work: Backlog, *, must_scan: bool) -> None:
     if done.part and done.size is not None and source.size is None:
         work.unchecked += not source.missing
+    elif _has_secret_name(done):
+        work.unchecked += 1
     elif must_scan or done.state == "retry" or not _is_alike(done, source):
         work.sources.append(source)
         work.stale.append(done)
@@ -150,25 +157,37 @@ def _compare(done: LedgerEntry, source: Source, work: Backlog, *, must_scan: boo
             work.sources.append(source)
 
 
-def _without_stale(ledger: Sequence[LedgerEntry], sources: Mapping[Key, Source], work: Backlog) -> list[LedgerEntry]:
+def _without_stale(
+    ledger: Sequence[LedgerEntry], sources: Mapping[Key, Source], renamed: Collection[str], work: Backlog
+) -> list[LedgerEntry]:
     """Leaves out the entries that no longer stand for anything, so that their names are free."""
-    listed = {entry.key for entry in ledger}
-    new_urls = {(key[0], source.size) for key, source in sources.items() if key[1] and key not in listed}
     kept = []
     for entry in ledger:
         finished = (entry.exact_path.removesuffix(STILL_BEING_WRITTEN), "")
-        if entry.key in sources and not (entry.missing and finished != entry.key):
-            kept.append(entry)
-        elif entry.missing and finished in sources and not sources[finished].missing:
+        if entry.name in renamed or _can_shed_secret(entry, sources):
             work.stale.append(entry)
-        elif entry.url_digest and entry.state == "retry" and (entry.exact_path, entry.size) in new_urls:
-            work.stale.append(entry)  # Its signature ran out before it was read.
+        elif entry.key in sources and not (entry.missing and finished != entry.key):
+            kept.append(entry)
+        elif entry.missing and not entry.url_digest and finished in sources and not sources[finished].missing:
+            work.stale.append(entry)
         elif entry.key not in sources and _was_only_a_mistake(entry, sources):
             work.stale.append(entry)
-            work.forgotten += [entry.path] * (entry.missing or entry.path.lower().startswith(_WEB))
+            work.forgotten += [entry.path] * entry.missing
         else:
             kept.append(entry)
     return kept
+
+
+def _has_secret_name(entry: LedgerEntry) -> bool:
+    """Format 1 could leave a URL's query or `;` parameters in its name, and so in all its identifiers."""
+    return entry.rows_version == 1 and entry.path.lower().startswith(_WEB) and ("?" in entry.name or ";" in entry.name)
+
+
+def _can_shed_secret(entry: LedgerEntry, sources: Mapping[Key, Source]) -> bool:
+    """By being scanned again under a clean name, unless that would put an error in the place of its members."""
+    if not (_has_secret_name(entry) and (source := sources.get(entry.key))):
+        return False
+    return source.size is not None or source.modified is not None or not (entry.members and entry.part)
 
 
 def _was_only_a_mistake(entry: LedgerEntry, sources: Mapping[Key, Source]) -> bool:
@@ -176,21 +195,28 @@ def _was_only_a_mistake(entry: LedgerEntry, sources: Mapping[Key, Source]) -> bo
     if entry.size is not None or entry.members or entry.state != "retry" or not (entry.part or entry.missing):
         return False
     if entry.missing or entry.path.lower().startswith(_WEB):
-        return True
+        return entry.missing
     with contextlib.suppress(StorageError):
         store = store_for(path := entry.exact_path)
         return store.stat(path).is_folder and all((file.uri, "") in sources for file in store.walk(path))
     return False
 
 
-def _emptied_folders(gone: Sequence[LedgerEntry]) -> list[str]:
+def _emptied_folders(
+    ledger: Sequence[LedgerEntry], sources: Collection[Key], were_missing: Collection[str], begun: float
+) -> list[str]:
+    """Each is told once, since its files may have been deleted. But one that is older than the inventory has had
+    nothing deleted from it: a disk lay over it, and that is told for as long as it is part of what is scanned."""
+    gone = [entry for entry in ledger if entry.is_gone]
+    scanned = {root_of(entry) for entry in ledger if entry.key in sources} if gone else set()
     emptied, seen = [], set()
     for entry in gone:
-        folder = os.path.dirname(entry.exact_path)
-        while folder.startswith("/") and folder not in seen:
-            seen.add(folder)
+        folder, is_news = os.path.dirname(entry.exact_path), entry.name not in were_missing
+        while folder.startswith("/") and (folder, is_news) not in seen:
+            seen.add((folder, is_news))
             with contextlib.suppress(OSError), os.scandir(folder) as listing:
-                emptied += [folder] * (next(listing, None) is None)
+                is_told = is_news or (root_of(entry) in scanned and os.stat(folder).st_mtime < begun)
+                emptied += [folder] * (is_told and all(LITTER.fullmatch(found.name) for found in listing))
                 break
             folder = os.path.dirname(folder)
-    return emptied
+    return list(dict.fromkeys(emptied))

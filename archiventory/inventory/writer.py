@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
 from functools import partial
 from typing import IO, NamedTuple
 
@@ -104,6 +105,7 @@ class InventoryWriter:
             salt=kept.id,
             stored_digests=partial(own_digests, self.folder),
             lost_rows=lost_rows,
+            begun=datetime.fromisoformat(kept.created).timestamp(),
         )
         work.damaged_parts = damaged
 

@@ -57,7 +57,6 @@ def test_a_damaged_part_is_refused_and_scanned_again(folder, out, harm):
 
 
 def test_a_move_is_a_move_and_what_is_missing_is_left_out(folder, out):
-    before = saved_rows(out)
     (folder / "a.zip").rename(folder / "sub" / "a.zip")
     shutil.copy(folder / "sub" / "b.zip", folder / "renamed.zip")  # with another time
     (folder / "sub" / "b.zip").unlink()
@@ -69,7 +68,11 @@ def test_a_move_is_a_move_and_what_is_missing_is_left_out(folder, out):
     said = resume(out, folder)
     assert "Found in another place: 2 inputs" in said
     assert "Missing: 1 input" in said
-    assert set(before) < set(saved_rows(out))
+    assert table(out, "SELECT identifier FROM files WHERE NOT missing ORDER BY 1") == [
+        ("renamed.zip",),
+        ("sub/a.zip",),
+        ("sub/note",),
+    ]
     assert table(out, "SELECT identifier FROM members WHERE missing") == [("note",)]
     assert table(out, "SELECT count(*) FROM members WHERE NOT missing") == [(4,)]
     report = archiventory("report", out, "-o", "-")
@@ -87,6 +90,19 @@ def test_an_empty_mount_point_is_no_success(folder, out, tmp_path):
     assert b"is it mounted?" in archiventory("-o", tmp_path / "new", folder / "sub", status=2).stderr
     (tmp_path / "disk").replace(folder / "sub")
     assert "Missing" not in resume(out, folder)
+    (tmp_path / "bare" / "lost+found").mkdir(parents=True)
+    (tmp_path / "bare" / ".DS_Store").touch()
+    assert b"bare is empty" in archiventory(*QUICK, "-q", tmp_path / "bare", folder, status=3).stderr
+
+
+def test_only_a_url_that_is_not_there_is_dropped(web, tmp_path):
+    out, refused = tmp_path / "out", web.serve("c", b"c")
+    web.statuses = [403] * 20
+    archiventory(*QUICK, "-o", out, refused, status=3)
+    web.statuses = []
+    resume(out, web.serve("d", b"d"), f"{web.url}/typo", status=3)
+    assert "typo" in resume(out, f"{web.url}/d", status=3)
+    assert table(out, "SELECT name, state FROM inputs") == [("c", "retry"), ("d", "complete")]
 
 
 def test_a_mistake_is_not_an_error_for_ever(folder, tmp_path):
