@@ -1,6 +1,8 @@
 """The names of an inventory's files, and how the small ones are read and written."""
 
+import contextlib
 import io
+import re
 from typing import Any
 
 import msgspec
@@ -15,6 +17,7 @@ SIGNATURES = "_signatures.zip"
 SUCCESS = "_SUCCESS"
 LOCK_PREFIX = "_lock-"
 DAMAGED_PREFIX = "_damaged-"
+PART = re.compile(r"part-(\d+)(\.gz)?")
 
 
 def inside(folder: str, name: str) -> str:
@@ -32,21 +35,23 @@ def read(folder: str, name: str) -> bytes:
 
 def read_json(folder: str, name: str, shape: Any) -> Any:
     """For JSON Lines, `shape` is that of one line."""
+    return decoded(folder, name, read_kept(folder, name), shape)
+
+
+def decoded(folder: str, name: str, data: bytes, shape: Any) -> Any:
     decoder = msgspec.json.Decoder(shape)
     try:
-        return (decoder.decode_lines if name.endswith(".jsonl") else decoder.decode)(_read_kept(folder, name))
-    except NotFound as error:
-        raise NotFound(f"{public_uri(folder)} is not a saved inventory: it has no {name}") from error
+        return (decoder.decode_lines if name.endswith(".jsonl") else decoder.decode)(data)
     except msgspec.DecodeError as error:
         raise ArchiventoryError(f"{inside(public_uri(folder), name)} is damaged: {error}") from error
 
 
-def _read_kept(folder: str, name: str) -> bytes:
+def read_kept(folder: str, name: str) -> bytes:
     """`hadoop fs -put` removes the old file before it renames the new one, and may be killed in between."""
-    try:
-        return read(folder, name)
-    except NotFound:
-        return read(folder, f"{name}._COPYING_")
+    for kept in (name, f"{name}._COPYING_"):
+        with contextlib.suppress(NotFound):
+            return read(folder, kept)
+    raise NotFound(f"{public_uri(folder)} is not a saved inventory: it has no {name}")
 
 
 def names_in(folder: str) -> dict[str, int | None]:

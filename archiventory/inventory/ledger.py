@@ -3,16 +3,17 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import msgspec
 
+from archiventory.errors import ArchiventoryError
 from archiventory.inputs import Source
 from archiventory.inputs.source import STANDARD_INPUT
-from archiventory.inventory.folder import LEDGER, read_json, write
+from archiventory.inventory.folder import LEDGER, PART, SUCCESS, decoded, inside, names_in, read, read_kept, write
 from archiventory.rows import clean, exact_hex
-from archiventory.storage import is_remote, public_uri
+from archiventory.storage import NotFound, is_remote, public_uri
 from archiventory.storage.uris import without_login
 
 State = Literal["complete", "damaged", "retry"]
@@ -138,11 +139,41 @@ def _without_signature(url: str, path: str) -> str:
 
 def read_ledger(folder: str) -> list[LedgerEntry]:
     """Only the parts named here belong to the inventory."""
-    entries: list[LedgerEntry] = read_json(folder, LEDGER, LedgerEntry)
+    seal, data = _read_seal(folder), read_kept(folder, LEDGER)
+    entries: list[LedgerEntry] = decoded(folder, LEDGER, data, LedgerEntry)
+    if (cause := _fault(folder, seal, data, entries)) and seal == _read_seal(folder):  # Or else a scan has begun.
+        raise damaged_ledger(folder, cause)
     for entry in entries:
         if entry.rows_version == 1 and "%" in entry.path and not entry.path_bytes and not is_remote(entry.path):
             _recover_exact_path(entry)
     return entries
+
+
+def damaged_ledger(folder: str, cause: str) -> ArchiventoryError:
+    return ArchiventoryError(
+        f"{inside(public_uri(folder), LEDGER)} is damaged: {cause}. Restore it from a copy, or scan into a new folder"
+    )
+
+
+def _read_seal(folder: str) -> bytes | None:
+    try:
+        return read(folder, SUCCESS)
+    except NotFound:
+        return None
+
+
+def _seal_of(data: bytes) -> bytes:
+    return msgspec.json.encode({"ledger_size": len(data), "ledger_sha256": hashlib.sha256(data).hexdigest()}) + b"\n"
+
+
+def _fault(folder: str, seal: bytes | None, data: bytes, entries: Sequence[LedgerEntry]) -> str:
+    if seal:
+        return "" if seal == _seal_of(data) else f"its size or checksum is not the one in {SUCCESS}"
+    if seal is None and entries:  # A killed scan can leave a part that is not listed, but never with no input listed.
+        return ""
+    listed = {part.name for entry in entries for part in entry.parts}
+    unlisted = sorted(name for name in names_in(folder) if PART.fullmatch(name) and name not in listed)
+    return f"it does not list {unlisted[0]}" if unlisted else ""
 
 
 def _recover_exact_path(entry: LedgerEntry) -> None:
@@ -154,3 +185,8 @@ def _recover_exact_path(entry: LedgerEntry) -> None:
 
 def write_ledger(folder: str, entries: Iterable[LedgerEntry]) -> None:
     write(folder, LEDGER, msgspec.json.Encoder().encode_lines(entries))
+
+
+def seal_ledger(folder: str, entries: Iterable[LedgerEntry]) -> None:
+    """Mark the inventory as finished, with the ledger that was last written."""
+    write(folder, SUCCESS, _seal_of(msgspec.json.Encoder().encode_lines(entries)))

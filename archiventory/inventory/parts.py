@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -16,18 +15,16 @@ from archiventory.cores import usable_cores
 from archiventory.errors import ArchiventoryError
 from archiventory.inputs import container_of
 from archiventory.inventory.folder import inside
-from archiventory.inventory.ledger import LedgerEntry, Part
+from archiventory.inventory.ledger import LedgerEntry, Part, damaged_ledger
 from archiventory.inventory.manifest import Manifest
 from archiventory.rows import escape
 from archiventory.storage import NotFound, is_remote, public_uri, store_for
 from archiventory.storage.local import local_path
 
-PART = re.compile(r"part-(\d+)(\.gz)?")
 _BLOCK = 1 << 20
 _GZIP_ERRORS = (EOFError, BadGzipFile, cast(type[Exception], isal_zlib.error))
-# What these tools say of every payload.
-_ALWAYS_GIVEN = {"droid": "puid\t", "tika": "mime\t", "unixfile": "mime\t", "record": "size\t", "hash": ""}
-_WITHOUT_RECORDS = ("exif", "document", "thumbnail", "labels", "fido", "siegfried")
+# What these tools say of every payload; all but droid say it once.
+_ALWAYS_GIVEN = {"droid": "puid", "tika": "mime", "unixfile": "mime", "record": "size", "hash": "sha1"}
 
 
 def scratch_folder(folder: str) -> str | None:
@@ -84,7 +81,7 @@ def measured(name: str, stream: IO[bytes]) -> Part:
 
 
 def check_parts(
-    ledger: Sequence[LedgerEntry], manifest: Manifest, uris: Mapping[str, str]
+    folder: str, ledger: Sequence[LedgerEntry], manifest: Manifest, uris: Mapping[str, str]
 ) -> tuple[dict[str, Part], dict[str, str]]:
     """Read these parts, given by name. Gives those that are sound, and what is wrong with each of the rest."""
     from concurrent.futures import ThreadPoolExecutor
@@ -101,7 +98,7 @@ def check_parts(
                 found = measured(part.name, stream)
                 if not part.sha256:
                     stream.seek(0)
-                    return _format_1_fault(stream, part.name, members[part], manifest) or found
+                    return _format_1_fault(folder, stream, part.name, members[part], ledger, manifest) or found
         except NotFound:
             return "it is gone"
         if found.size != part.size:
@@ -114,21 +111,44 @@ def check_parts(
     return sound, {name: found for name, found in checked.items() if isinstance(found, str)}
 
 
-def _format_1_fault(stream: IO[bytes], name: str, members: int, manifest: Manifest) -> str:
-    """Format 1 has no checksums, but each member that the ledger counts must have left a row of the last sure tool."""
-    tool = next((tool for tool in reversed(manifest.tools) if tool in _ALWAYS_GIVEN), None)
-    marks = [f"\t{tool}\t{_ALWAYS_GIVEN.get(tool or '', '')}", f"\t{tool}\terror\t", "\tcontainer\tknown\t"]
-    rows, count = _gzip(stream, "rb") if name.endswith(".gz") else stream, 0
+def _format_1_fault(
+    folder: str, stream: IO[bytes], name: str, members: int, ledger: Sequence[LedgerEntry], manifest: Manifest
+) -> str:
+    """Format 1 has no checksums, but if a tool answers for every payload, the ledger's count of members must hold."""
+    tool = next((tool for tool in reversed(manifest.tools) if tool in _ALWAYS_GIVEN), "")
+    algorithms = manifest.settings.get("tool", {}).get(tool, {}).get("algorithms")
+    last = algorithms[-1] if algorithms else _ALWAYS_GIVEN.get(tool)
+    marks = [mark.encode() for mark in (f"\t{tool}\t{last}\t", f"\t{tool}\terror\t", "\tcontainer\tknown\t")]
+
+    def rows() -> IO[bytes]:
+        stream.seek(0)
+        return _gzip(stream, "rb") if name.endswith(".gz") else stream
+
+    count, blocks = 0, rows()
     try:
-        while block := rows.read(_BLOCK) + rows.readline():
+        while block := blocks.read(_BLOCK) + blocks.readline():
             if not block.endswith(b"\n"):
                 return "it ends in the middle of a row"
-            count += sum(block.count(mark.encode()) for mark in marks)
+            count += sum(map(block.count, marks))
     except _GZIP_ERRORS as error:
         return str(error)
-    # Other tools may ask for records that are counted as members, and that the sure ones never see.
-    sees_all = tool and manifest.tools.keys() <= {*_ALWAYS_GIVEN, *_WITHOUT_RECORDS}
-    return f"it has rows for at most {count:,} of its {members:,} members" if sees_all and count < members else ""
+    if not tool or (count == members and tool != "droid"):
+        return ""
+
+    # The slow way. A record that only another tool asked for is a member too, and has no row of a sure tool.
+    count, has_unlisted, names = 0, False, {escape(entry.name) for entry in ledger}
+    sure = {name.encode() for name in _ALWAYS_GIVEN}
+    for identifier, lines in groupby(rows(), key=lambda line: line.partition(b"\t")[0]):
+        findings = b"".join(of_member := list(lines))
+        tools = {tool for line in of_member for tool in line.split(b"\t", 2)[1:2]} - {b"container"}
+        if any(mark in findings for mark in marks):
+            has_unlisted |= container_of(identifier.decode(errors="replace"), names) not in names
+            count += 1
+        else:
+            count += bool(tools) and tools.isdisjoint(sure)
+    if has_unlisted and count > members:
+        raise damaged_ledger(folder, f"it does not list all the inputs that have rows in {name}")
+    return f"it has rows for only {count:,} of its {members:,} members" if count < members else ""
 
 
 def _gzip(stream: IO[bytes], mode: str) -> IO[bytes]:

@@ -19,12 +19,12 @@ import msgspec
 from archiventory.errors import ArchiventoryError, UsageError
 from archiventory.inputs import Source
 from archiventory.inventory import folder as files
-from archiventory.inventory.folder import inside
+from archiventory.inventory.folder import PART, inside
 from archiventory.inventory.hashes import own_digests
-from archiventory.inventory.ledger import LedgerEntry, Part, State, key_of, read_ledger, write_ledger
+from archiventory.inventory.ledger import LedgerEntry, Part, State, key_of, read_ledger, seal_ledger, write_ledger
 from archiventory.inventory.lock import locked
 from archiventory.inventory.manifest import FORMAT_VERSION, Manifest, read_manifest, write_manifest
-from archiventory.inventory.parts import PART, PartDraft, check_parts, read_part, scratch_folder, without
+from archiventory.inventory.parts import PartDraft, check_parts, read_part, scratch_folder, without
 from archiventory.inventory.resume import Backlog, backlog, check_same_answers, raises_a_limit, upgraded
 from archiventory.inventory.signatures import save_signatures
 from archiventory.scanning.plan import Plan
@@ -95,7 +95,7 @@ class InventoryWriter:
         self._salt = kept.id
         ledger = read_ledger(self.folder) if saved else []
         listed = {part.name for entry in ledger for part in entry.parts}
-        sound, damaged = check_parts(ledger, kept, {name: inside(self.folder, name) for name in listed})
+        sound, damaged = check_parts(self.folder, ledger, kept, {name: inside(self.folder, name) for name in listed})
         lost_rows = {entry.name for entry in ledger if not _take_checked_parts(entry, sound)}
         work = backlog(
             sources,
@@ -170,7 +170,7 @@ class InventoryWriter:
     def finish(self) -> None:
         self._commit_draft()
         self.check_lock()
-        files.write(self.folder, files.SUCCESS, b"")
+        seal_ledger(self.folder, self._ledger.values())
 
     def _commit_draft(self) -> None:
         if self._draft:

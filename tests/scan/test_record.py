@@ -11,6 +11,7 @@ import pytest
 
 from archiventory.errors import ArchiventoryError
 from archiventory.inventory import lock
+from archiventory.inventory.ledger import read_ledger
 from tests.command import COMMAND, archiventory, scan_rows, table
 from tests.containers.builders import zip_of
 from tests.scan.helpers import make_settings, make_zip, saved_rows
@@ -54,6 +55,19 @@ def test_a_damaged_part_is_refused_and_scanned_again(folder, out, harm):
     assert saved_rows(out) == whole
     assert (out / "_damaged-part-00000").exists() == bool(harm)
     assert table(out, "SELECT count(*) FROM members") == [(4,)]
+
+
+@pytest.mark.parametrize(("lines", "is_finished"), [(2, True), (0, True), (0, False)])
+def test_a_cut_ledger_is_refused_and_costs_no_part(folder, out, lines, is_finished):
+    ledger = out / "_ledger.jsonl"
+    ledger.write_bytes(b"".join(ledger.read_bytes().splitlines(keepends=True)[:lines]))
+    if not is_finished:
+        (out / "_SUCCESS").unlink()
+    before = {path: path.read_bytes() for path in out.iterdir()}
+    with pytest.raises(ArchiventoryError, match=r"_ledger\.jsonl is damaged"):
+        read_ledger(str(out))
+    assert "_ledger.jsonl is damaged" in resume(out, folder / "note", status=1)
+    assert {path: path.read_bytes() for path in out.iterdir()} == before
 
 
 def test_a_move_is_a_move_and_what_is_missing_is_left_out(folder, out):

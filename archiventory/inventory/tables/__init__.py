@@ -99,7 +99,7 @@ class Inventory:
         self._files.fetch(uris, is_saved=bool(self.folder))
         if self.manifest:
             copies = dict(zip(parts, self._files.paths, strict=True))
-            for name, cause in check_parts(self._whole_ledger, self.manifest, copies)[1].items():
+            for name, cause in check_parts(self._source, self._whole_ledger, self.manifest, copies)[1].items():
                 raise self.damaged(name, cause)
         self._database.execute(f"CREATE VIEW rows AS {read_rows(self._files.paths)}")
         self.create_table("inputs", self._whole_ledger, _INPUT_COLUMNS)

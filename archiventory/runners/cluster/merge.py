@@ -10,9 +10,9 @@ import msgspec
 
 from archiventory.errors import ArchiventoryError
 from archiventory.inputs import Source
-from archiventory.inventory.folder import inside
+from archiventory.inventory.folder import PART, inside
 from archiventory.inventory.ledger import Part
-from archiventory.inventory.parts import PART, PartDraft, measured
+from archiventory.inventory.parts import PartDraft, measured
 from archiventory.inventory.writer import PART_BYTES, InventoryWriter, Scanned
 from archiventory.output import RowPrinter
 from archiventory.runners.cluster.orders import RECEIPT_PREFIX, Receipt
