@@ -3,25 +3,34 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import msgspec
 
+from archiventory.errors import ArchiventoryError
 from archiventory.inputs import Source
 from archiventory.inputs.source import STANDARD_INPUT
-from archiventory.inventory.folder import LEDGER, read_json, write
+from archiventory.inventory.folder import LEDGER, PART, SUCCESS, decoded, inside, names_in, read, read_kept, write
 from archiventory.rows import clean, exact_hex
-from archiventory.storage import is_remote, public_uri
+from archiventory.storage import NotFound, is_remote, public_uri
 from archiventory.storage.uris import without_login
 
 State = Literal["complete", "damaged", "retry"]
 Key = tuple[str, str]
-"""What an input is known by: its exact path without a query, and the digest of its URL if that had one."""
+"""What an input is known by: its exact path without a query, and two digests of its URL if that had one."""
 
 _WAS_PIPED = "it came from standard input, so there is nowhere to read it again"
 _ASK_FOR_URL = "its URL had a query or parameters, which an inventory never stores; name the whole URL again"
 _CLEANED_BYTE = re.compile(rb"%([01][0-9A-F]|7F|[89A-F][0-9A-F])")
+_SIGNING = re.compile(
+    r"x-(amz|goog|oss)-.*|(aws|oss)accesskeyid|googleaccessid|signature|expires|key-pair-id|policy"
+    r"|hdnts|hdntl|hdnea|__token__|temp_url_(sig|expires)|jsessionid|phpsessid"
+)
+_AZURE_SIGNING = re.compile(r"s(ig|v|e|t|p|r|s|i|rt|ip|pr|dd|es|k(oid|tid|t|e|s|v))")
+# In `download?token=...` these may be all that names the file, so they count as signing only after a file's name.
+_TOKENS = re.compile(r"(access_?|auth_?)?token|sig|verify|auth(_key)?|hmac|jwt|exp|session(_?id)?")
+_FILE_NAME = re.compile(r"[^/]/[^/]+\.(?!(php\d?|as[ph]x?|jsp|cgi|cfm|do|action|pl|py|html?)$)\w+$", re.IGNORECASE)
 
 
 class Part(msgspec.Struct, frozen=True, gc=False):
@@ -101,16 +110,70 @@ def key_of_uri(uri: str, salt: str) -> Key:
     if uri.startswith("/"):
         return uri, ""
     path, whole = public_uri(uri), without_login(uri)
-    return path, "" if path == whole else hashlib.sha256(f"{salt}{whole}".encode(errors="surrogateescape")).hexdigest()
+    if path == whole:
+        return path, ""
+    naming = _without_signature(whole, path)
+    return path, f"{_salted(naming, salt) if naming else ''}.{_salted(whole, salt)}"
+
+
+def unsigned(key: Key) -> Key:
+    """What stays the same when a URL is signed again."""
+    return key[0], key[1].partition(".")[0]
+
+
+def _salted(text: str, salt: str) -> str:
+    return hashlib.sha256(f"{salt}{text}".encode(errors="surrogateescape")).hexdigest()
+
+
+def _without_signature(url: str, path: str) -> str:
+    """The parameters of a URL that may tell which file is meant."""
+    place, _, query = url.partition("?")
+    fields = [field for field in (*re.findall(r";([^;/]*)", place), *query.split("&")) if field]
+    names = [field.partition("=")[0].lower() for field in fields]
+    signing = [_SIGNING]
+    signing += [_AZURE_SIGNING] * ("sig" in names and "sv" in names)
+    signing += [_TOKENS] * bool(_FILE_NAME.search(path))
+    pairs = zip(fields, names, strict=True)
+    return "&".join(field for field, name in pairs if not any(pattern.fullmatch(name) for pattern in signing))
 
 
 def read_ledger(folder: str) -> list[LedgerEntry]:
     """Only the parts named here belong to the inventory."""
-    entries: list[LedgerEntry] = read_json(folder, LEDGER, LedgerEntry)
+    seal, data = _read_seal(folder), read_kept(folder, LEDGER)
+    entries: list[LedgerEntry] = decoded(folder, LEDGER, data, LedgerEntry)
+    if (cause := _fault(folder, seal, data, entries)) and seal == _read_seal(folder):  # Or else a scan has begun.
+        raise damaged_ledger(folder, cause)
     for entry in entries:
         if entry.rows_version == 1 and "%" in entry.path and not entry.path_bytes and not is_remote(entry.path):
             _recover_exact_path(entry)
     return entries
+
+
+def damaged_ledger(folder: str, cause: str) -> ArchiventoryError:
+    return ArchiventoryError(
+        f"{inside(public_uri(folder), LEDGER)} is damaged: {cause}. Restore it from a copy, or scan into a new folder"
+    )
+
+
+def _read_seal(folder: str) -> bytes | None:
+    try:
+        return read(folder, SUCCESS)
+    except NotFound:
+        return None
+
+
+def _seal_of(data: bytes) -> bytes:
+    return msgspec.json.encode({"ledger_size": len(data), "ledger_sha256": hashlib.sha256(data).hexdigest()}) + b"\n"
+
+
+def _fault(folder: str, seal: bytes | None, data: bytes, entries: Sequence[LedgerEntry]) -> str:
+    if seal:
+        return "" if seal == _seal_of(data) else f"its size or checksum is not the one in {SUCCESS}"
+    if seal is None and entries:  # A killed scan can leave a part that is not listed, but never with no input listed.
+        return ""
+    listed = {part.name for entry in entries for part in entry.parts}
+    unlisted = sorted(name for name in names_in(folder) if PART.fullmatch(name) and name not in listed)
+    return f"it does not list {unlisted[0]}" if unlisted else ""
 
 
 def _recover_exact_path(entry: LedgerEntry) -> None:
@@ -122,3 +185,8 @@ def _recover_exact_path(entry: LedgerEntry) -> None:
 
 def write_ledger(folder: str, entries: Iterable[LedgerEntry]) -> None:
     write(folder, LEDGER, msgspec.json.Encoder().encode_lines(entries))
+
+
+def seal_ledger(folder: str, entries: Iterable[LedgerEntry]) -> None:
+    """Mark the inventory as finished, with the ledger that was last written."""
+    write(folder, SUCCESS, _seal_of(msgspec.json.Encoder().encode_lines(entries)))

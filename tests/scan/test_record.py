@@ -11,6 +11,7 @@ import pytest
 
 from archiventory.errors import ArchiventoryError
 from archiventory.inventory import lock
+from archiventory.inventory.ledger import read_ledger
 from tests.command import COMMAND, archiventory, scan_rows, table
 from tests.containers.builders import zip_of
 from tests.scan.helpers import make_settings, make_zip, saved_rows
@@ -56,8 +57,20 @@ def test_a_damaged_part_is_refused_and_scanned_again(folder, out, harm):
     assert table(out, "SELECT count(*) FROM members") == [(4,)]
 
 
+@pytest.mark.parametrize(("lines", "is_finished"), [(2, True), (0, True), (0, False)])
+def test_a_cut_ledger_is_refused_and_costs_no_part(folder, out, lines, is_finished):
+    ledger = out / "_ledger.jsonl"
+    ledger.write_bytes(b"".join(ledger.read_bytes().splitlines(keepends=True)[:lines]))
+    if not is_finished:
+        (out / "_SUCCESS").unlink()
+    before = {path: path.read_bytes() for path in out.iterdir()}
+    with pytest.raises(ArchiventoryError, match=r"_ledger\.jsonl is damaged"):
+        read_ledger(str(out))
+    assert "_ledger.jsonl is damaged" in resume(out, folder / "note", status=1)
+    assert {path: path.read_bytes() for path in out.iterdir()} == before
+
+
 def test_a_move_is_a_move_and_what_is_missing_is_left_out(folder, out):
-    before = saved_rows(out)
     (folder / "a.zip").rename(folder / "sub" / "a.zip")
     shutil.copy(folder / "sub" / "b.zip", folder / "renamed.zip")  # with another time
     (folder / "sub" / "b.zip").unlink()
@@ -69,7 +82,11 @@ def test_a_move_is_a_move_and_what_is_missing_is_left_out(folder, out):
     said = resume(out, folder)
     assert "Found in another place: 2 inputs" in said
     assert "Missing: 1 input" in said
-    assert set(before) < set(saved_rows(out))
+    assert table(out, "SELECT identifier FROM files WHERE NOT missing ORDER BY 1") == [
+        ("renamed.zip",),
+        ("sub/a.zip",),
+        ("sub/note",),
+    ]
     assert table(out, "SELECT identifier FROM members WHERE missing") == [("note",)]
     assert table(out, "SELECT count(*) FROM members WHERE NOT missing") == [(4,)]
     report = archiventory("report", out, "-o", "-")
@@ -87,6 +104,19 @@ def test_an_empty_mount_point_is_no_success(folder, out, tmp_path):
     assert b"is it mounted?" in archiventory("-o", tmp_path / "new", folder / "sub", status=2).stderr
     (tmp_path / "disk").replace(folder / "sub")
     assert "Missing" not in resume(out, folder)
+    (tmp_path / "bare" / "lost+found").mkdir(parents=True)
+    (tmp_path / "bare" / ".DS_Store").touch()
+    assert b"bare is empty" in archiventory(*QUICK, "-q", tmp_path / "bare", folder, status=3).stderr
+
+
+def test_only_a_url_that_is_not_there_is_dropped(web, tmp_path):
+    out, refused = tmp_path / "out", web.serve("c", b"c")
+    web.statuses = [403] * 20
+    archiventory(*QUICK, "-o", out, refused, status=3)
+    web.statuses = []
+    resume(out, web.serve("d", b"d"), f"{web.url}/typo", status=3)
+    assert "typo" in resume(out, f"{web.url}/d", status=3)
+    assert table(out, "SELECT name, state FROM inputs") == [("c", "retry"), ("d", "complete")]
 
 
 def test_a_mistake_is_not_an_error_for_ever(folder, tmp_path):
