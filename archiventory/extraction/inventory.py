@@ -15,7 +15,7 @@ from archiventory.inputs import Inputs, Source, container_of
 from archiventory.inputs.find import find_unsettled
 from archiventory.inventory.folder import MANIFEST, inside
 from archiventory.inventory.ledger import LedgerEntry, key_of, read_ledger
-from archiventory.inventory.manifest import read_manifest
+from archiventory.inventory.manifest import FORMAT_1_CONTAINERS, read_manifest
 from archiventory.inventory.signatures import own_signatures
 from archiventory.scanning.plan import Plan
 from archiventory.settings import Limits
@@ -28,7 +28,6 @@ _ALWAYS_SOUGHT = 16
 _NO_LIMIT = 1 << 60
 _STRONGEST_FIRST = ("sha256", "sha512", "sha384", "sha224", "sha1", "md5", "crc32", "adler32")
 _BATCH = 50_000
-_FORMAT_1_CONTAINERS = ("7z", "arc", "tar", "warc", "zip")
 
 
 def inventory_among(inputs: Inputs) -> "SavedInputs | None":
@@ -107,7 +106,7 @@ class SavedInputs:
     def by_plan(self, plan: Plan, sources: Sequence[Source]) -> list[tuple[Plan, list[Source]]]:
         """Inputs whose rows are of format 1 were read with fewer formats, and with no allowance."""
         limits = replace(plan.settings.limits, input_bytes=_NO_LIMIT, input_members=_NO_LIMIT)
-        first = replace(plan.limited_to(_FORMAT_1_CONTAINERS), settings=replace(plan.settings, limits=limits))
+        first = replace(plan.limited_to(FORMAT_1_CONTAINERS), settings=replace(plan.settings, limits=limits))
         old, new = list[Source](), list[Source]()
         for source in sources:
             (old if self._is_format_1(source.name) else new).append(source)

@@ -24,7 +24,7 @@ FORMAT_VERSION = 2
 HIDDEN = "(hidden)"
 
 _SECRET = re.compile(r"password|secret|token$|credential|api_?key", re.IGNORECASE)
-_FORMAT_1_CONTAINERS = ("7z", "arc", "tar", "warc", "zip")
+FORMAT_1_CONTAINERS = ("7z", "arc", "tar", "warc", "zip")
 
 
 class Manifest(msgspec.Struct, kw_only=True):
@@ -139,7 +139,7 @@ def _complete_format_1(manifest: Manifest, folder: str) -> None:
     first_path = next((entry.path for entry in read_ledger(folder)), "")
     marks = "\0".join((manifest.created, manifest.collection, first_path))
     manifest.id = str(uuid.UUID(bytes=hashlib.sha256(marks.encode()).digest()[:16]))
-    manifest.containers = {name: {} for name in _FORMAT_1_CONTAINERS}
+    manifest.containers = {name: {} for name in FORMAT_1_CONTAINERS}
     manifest.withheld = [
         name for name, value in leaves(manifest.settings) if _is_secret(name, value) or value == HIDDEN
     ]
