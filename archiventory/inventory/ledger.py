@@ -28,9 +28,6 @@ _SIGNING = re.compile(
     r"|hdnts|hdntl|hdnea|__token__|temp_url_(sig|expires)|jsessionid|phpsessid"
 )
 _AZURE_SIGNING = re.compile(r"s(ig|v|e|t|p|r|s|i|rt|ip|pr|dd|es|k(oid|tid|t|e|s|v))")
-# In `download?token=...` these may be all that names the file, so they count as signing only after a file's name.
-_TOKENS = re.compile(r"(access_?|auth_?)?token|sig|verify|auth(_key)?|hmac|jwt|exp|session(_?id)?")
-_FILE_NAME = re.compile(r"[^/]/[^/]+\.(?!(php\d?|as[ph]x?|jsp|cgi|cfm|do|action|pl|py|html?)$)\w+$", re.IGNORECASE)
 
 
 class Part(msgspec.Struct, frozen=True, gc=False):
@@ -112,7 +109,7 @@ def key_of_uri(uri: str, salt: str) -> Key:
     path, whole = public_uri(uri), without_login(uri)
     if path == whole:
         return path, ""
-    naming = _without_signature(whole, path)
+    naming = _without_signature(whole)
     return path, f"{_salted(naming, salt) if naming else ''}.{_salted(whole, salt)}"
 
 
@@ -125,14 +122,12 @@ def _salted(text: str, salt: str) -> str:
     return hashlib.sha256(f"{salt}{text}".encode(errors="surrogateescape")).hexdigest()
 
 
-def _without_signature(url: str, path: str) -> str:
-    """The parameters of a URL that may tell which file is meant."""
+def _without_signature(url: str) -> str:
+    """The parameters of a URL that may tell which file is meant. Even a `token` may, on a server that we do not know."""
     place, _, query = url.partition("?")
     fields = [field for field in (*re.findall(r";([^;/]*)", place), *query.split("&")) if field]
     names = [field.partition("=")[0].lower() for field in fields]
-    signing = [_SIGNING]
-    signing += [_AZURE_SIGNING] * ("sig" in names and "sv" in names)
-    signing += [_TOKENS] * bool(_FILE_NAME.search(path))
+    signing = [_SIGNING, _AZURE_SIGNING] if "sig" in names and "sv" in names else [_SIGNING]
     pairs = zip(fields, names, strict=True)
     return "&".join(field for field, name in pairs if not any(pattern.fullmatch(name) for pattern in signing))
 

@@ -100,7 +100,6 @@ def after_url(first, second, size=None, state="complete", version=2):
         "a?sv=1&se={0}&sig={0}",
         "a?hdnts=exp={0}~acl=/*~hmac={0}",
         "a;jsessionid={0}",
-        "a.zip?token={0}",
     ],
 )
 def test_a_url_that_is_signed_again_is_the_same_input(url, version):
@@ -108,7 +107,7 @@ def test_a_url_that_is_signed_again_is_the_same_input(url, version):
     assert [source.name for source in work.sources] == [entry.name for entry in work.stale] == ["a"]
 
 
-@pytest.mark.parametrize("url", ["a.zip?barcode={}", "get?id={}&Signature=A", "get.php?token={}", "a.zip?st={}"])
+@pytest.mark.parametrize("url", ["a.zip?barcode={}", "get?id={}&Signature=A", "a.zip?token={}", "a.zip?st={}"])
 @pytest.mark.parametrize(("size", "state"), [(5, "complete"), (None, "retry")])
 def test_another_query_is_another_input(url, size, state):
     work = after_url(url.format(1), url.format(2), size, state)
