@@ -30,6 +30,8 @@ class ContainerFormat:
     """The quick test. A file is shown to the format only if it has one of these, or one of the suffixes."""
     suffixes: ClassVar[Sequence[str]] = ()
     """In lower case, with the dot. An input that has one and is no container gets a warning."""
+    shares_suffixes: ClassVar[bool] = False
+    """Other kinds of file have them too, so that there is no such warning."""
     types: ClassVar[Sequence[str]] = ()
     """The MIME types that tools give it."""
     only_holds: ClassVar[bool] = False

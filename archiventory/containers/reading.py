@@ -137,7 +137,7 @@ class Reading:
                 format = self._guarded(container, self._formats.detect_appended, container)
         elif self._has_own_rows:  # It does not fit here, but it can still be hashed as it passes.
             member.payload, member.depth = self._ends(), 0
-        if not format and self._formats.only_holds(container.promised):
+        if not format and self._guarded(container, self._formats.is_promised_in_vain, container):
             container.note(warning(0, f"the name promises {container.promised}, but the file is no container to open"))
         if format and not format.only_holds and format.name not in self._options.keep_shut:
             self.format = format.name

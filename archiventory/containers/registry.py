@@ -87,6 +87,11 @@ class Formats:
     def only_holds(self, name: str) -> bool:
         return name in self._named and self._named[name].only_holds
 
+    def is_promised_in_vain(self, container: Container) -> bool:
+        """Of an input that no format opens. A later volume of a set starts as its name promises."""
+        format = self._named.get(container.promised)
+        return format is not None and (format.only_holds or not (format.shares_suffixes or format.starts(container)))
+
     def is_plain_input(self, content: Content, name: str) -> bool:
         """Whether no format need see this small file."""
         return not (self.may_start(content, name) or self.may_end(content) or self._is_rare(content.read(), name))

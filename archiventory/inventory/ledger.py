@@ -123,7 +123,7 @@ def _salted(text: str, salt: str) -> str:
 
 
 def _without_signature(url: str) -> str:
-    """The parameters of a URL that may tell which file is meant. Even a `token` may, on a server that we do not know."""
+    """The parameters of a URL that may tell which file is meant. On an unknown server, even `token` may."""
     place, _, query = url.partition("?")
     fields = [field for field in (*re.findall(r";([^;/]*)", place), *query.split("&")) if field]
     names = [field.partition("=")[0].lower() for field in fields]

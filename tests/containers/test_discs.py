@@ -135,5 +135,5 @@ def test_changed_zisofs_data_is_noticed():
     "data", [changed(noise(40_000), 32769, b"CD001"), b" CD001" * 9000, b"\0" + b"\xff" * 10 + bytes(9)]
 )
 def test_a_mark_alone_makes_no_disc(data):
-    outcome = Outcome("a.iso", data)
+    outcome = Outcome("a", data)
     assert (outcome.format, outcome.trouble) == ("file", [])

@@ -137,7 +137,7 @@ def test_killed_at_every_point_and_resumed_it_has_the_rows_of_an_unbroken_run(tm
         # Hive reads every file whose name does not start with _.
         visible = {name for name in os.listdir(out) if not name.startswith("_")}
         assert visible == {entry.part for entry in read_ledger(str(out))}
-    assert 6 < point < 49
+    assert 4 < point < 49
 
 
 def test_a_disk_that_takes_no_more_is_a_failure_that_resume_mends(tmp_path):

@@ -28,6 +28,7 @@ class Disk(ContainerFormat):
     )
     library = "The Sleuth Kit, libfsext, libfshfs, machfs"
     suffixes = (".img", ".ima", ".dd", ".dsk", ".hfs")
+    shares_suffixes = True
     types = ("application/x-raw-disk-image",)
 
     def prepare(self) -> Mapping[str, str]:

@@ -77,6 +77,7 @@ class Msg(_Mail):
 
     signatures = (Signature(_OLE2),)
     suffixes = (".msg",)
+    shares_suffixes = True
     types = ("application/vnd.ms-outlook",)
 
     def starts(self, container: Container) -> bool:
