@@ -1,6 +1,6 @@
 """Each main container format beside its fastest unpacker and `sha1sum`, on 20,000 small files.
 
-Needs Debian's libarchive-tools, 7zip, unzip, xorriso, e2fsprogs, dosfstools, mtools and git.
+Needs Debian's libarchive-tools, 7zip, unzip, xorriso, e2fsprogs, dosfstools, mtools and ripmime.
 """
 
 import base64
@@ -21,8 +21,8 @@ BSDTAR, SEVEN_ZIP = "bsdtar -xf {}", "7zz x {}"
 def mbox_of(files):
     return b"".join(
         b"From a@example.org Mon Jan  4 00:00:00 2027\nMessage-ID: <%s@example.org>\nMIME-Version: 1.0\n"
-        b"Content-Disposition: attachment; filename=a\nContent-Transfer-Encoding: base64\n\n%s\n"
-        % (name.encode(), base64.encodebytes(data))
+        b"Content-Disposition: attachment; filename=%s\nContent-Transfer-Encoding: base64\n\n%s\n"
+        % (name.encode(), name.partition("/")[2].encode(), base64.encodebytes(data))
         for name, data in files.items()
     )
 
@@ -35,9 +35,9 @@ FORMATS = {  # How each is made from the folder of files, and its unpackers.
     "a.cab": (cab_of, [BSDTAR, SEVEN_ZIP]),
     "a.cpio": ("bsdtar -cf {} --format newc .", [BSDTAR, SEVEN_ZIP]),
     "a.iso": ("xorriso -as mkisofs -R -J -o {} .", [BSDTAR, SEVEN_ZIP]),
-    "ext4.img": ("mke2fs -t ext4 -N 30000 -d . {} 256M", [SEVEN_ZIP, "debugfs -R 'rdump / .' {}"]),
-    "fat.img": ("mkfs.vfat -C {0} 524288 && mcopy -s -i {0} * ::", [SEVEN_ZIP, "mcopy -s -i {} :: ."]),
-    "a.mbox": (mbox_of, ["git mailsplit -o. {}"]),
+    "ext4.img": ("mke2fs -t ext4 -N 30000 -d . {} 100M", [SEVEN_ZIP, "debugfs -R 'rdump / .' {}"]),
+    "fat.img": ("mkfs.vfat -s 4 -C {0} 102400 && mcopy -s -i {0} * ::", [SEVEN_ZIP, "mcopy -s -i {} :: ."]),
+    "a.mbox": (mbox_of, ["ripmime --mailbox --no-nameless -i {}"]),
 }
 
 

@@ -130,13 +130,10 @@ class Formats:
 
     def _likely(self, source: Readable, *, from_end: bool) -> set[str]:
         names: set[str] = set()
+        size = source.size
         for magic, offset, length in self._magic:
-            at = source.size + offset if from_end else offset
-            if (
-                (offset < 0) == from_end
-                and 0 <= at < source.size
-                and (data := source.read(at, length)).startswith(magic)
-            ):
+            at = size + offset if from_end else offset
+            if (offset < 0) == from_end and 0 <= at < size and (data := source.read(at, length)).startswith(magic):
                 known = self._by_offset[offset]
                 names.update(*[known[data[:end]] for end in range(1, length + 1) if data[:end] in known])
         return names

@@ -6,6 +6,7 @@ A RAR is a chain of blocks. Only their kinds and lengths are read here.
 import re
 import struct
 import zlib
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from identifiers.binary.readable import Readable, occurrences
@@ -17,7 +18,8 @@ _SIGNATURE = re.compile(b"Rar!\x1a\7")
 _LONGEST_PROGRAM = 4 << 20
 _BLOCK4 = struct.Struct("<HBHHI21xI")
 _MAIN4, _FILE4, _SERVICE4, _END4 = 0x73, 0x74, 0x7A, 0x7B
-_ENCRYPTION5, _END5 = 4, 5
+_FILE5, _ENCRYPTION5, _END5 = 2, 4, 5
+_SHORTEST_BLOCK = 7
 _PEEK = 48
 
 
@@ -66,28 +68,40 @@ def _is_start(source: Readable, at: int) -> bool:
 
 def find_end(source: Readable, version: int) -> tuple[int, bool]:
     """Where the chain of plain headers ends, which may be beyond the file, and whether it ends in an end marker."""
+    end = len(RAR5 if version == 5 else RAR4)
+    for kind, end in _chain(source, version):
+        if kind == (_END5 if version == 5 else _END4):
+            return end, end <= source.size
+    return (source.size + 1 if 0 < source.size - end < _SHORTEST_BLOCK else end), False
+
+
+def ends_of_files(source: Readable, version: int) -> Iterator[int]:
+    """Where each entry's data ends."""
+    return (end for kind, end in _chain(source, version) if kind == (_FILE5 if version == 5 else _FILE4))
+
+
+def _chain(source: Readable, version: int) -> Iterator[tuple[int, int]]:
+    """Each block's kind and end."""
     block, at = (_block5, len(RAR5)) if version == 5 else (_block4, len(RAR4))
     while at < source.size:
-        length, is_end = block(source.read(at, _PEEK).ljust(_PEEK, b"\0"))
-        if length < 7:
-            return (at if source.size - at >= 7 else source.size + 1), False
+        length, kind = block(source.read(at, _PEEK).ljust(_PEEK, b"\0"))
+        if length < _SHORTEST_BLOCK:
+            return
         at += length
-        if is_end:
-            return at, at <= source.size
-    return at, False
+        yield kind, at
 
 
-def _block4(head: bytes) -> tuple[int, bool]:
+def _block4(head: bytes) -> tuple[int, int]:
     _, kind, flags, size, low, high = _BLOCK4.unpack_from(head)
     if size and kind in (_FILE4, _SERVICE4):
-        return size + low + (high << 32 if flags & 0x100 else 0), False
-    return size + (low if size and flags & 0x8000 else 0), kind == _END4
+        return size + low + (high << 32 if flags & 0x100 else 0), kind
+    return size + (low if size and flags & 0x8000 else 0), kind
 
 
-def _block5(head: bytes) -> tuple[int, bool]:
+def _block5(head: bytes) -> tuple[int, int]:
     (size,), after = _numbers(head, 4, 1)
     (kind, flags, first, second), _ = _numbers(head, after, 4)
-    return after + size + (0, 0, first, second)[flags & 3], kind == _END5
+    return after + size + (0, 0, first, second)[flags & 3], kind
 
 
 def _numbers(data: bytes, at: int, count: int) -> tuple[list[int], int]:

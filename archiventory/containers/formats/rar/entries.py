@@ -11,7 +11,7 @@ from zlib import crc32
 
 from archiventory.containers.container import Container
 from archiventory.containers.formats.rar import unrar
-from archiventory.containers.formats.rar.blocks import find_end, layout_of
+from archiventory.containers.formats.rar.blocks import ends_of_files, find_end, layout_of
 from archiventory.containers.formats.rar.unrar import Archive, Entry
 from archiventory.containers.formats.rar.volumes import Volumes
 from archiventory.containers.limits import TooBig
@@ -153,6 +153,7 @@ class _Run:
 
     def _open(self, password: str | None) -> Archive:
         self.place, self._content, self.missing = self._first, self._first_content, None
+        self._ends_of_files = enumerate(ends_of_files(self._content, self._layout.version), 1)
         return Archive(self._paths.enter_context(path_to(self._content)), password, self._next_volume)
 
     def _next_volume(self) -> str | None:
@@ -207,7 +208,9 @@ class _Run:
                 raise Cut("the entry's start is in another volume")
             if entry.flags & unrar.ENCRYPTED and not password:
                 raise Encrypted
-            if entry.size is not None and entry.size <= _GATHERED_BYTES:
+            if data := self._as_it_lies(archive, entry):
+                code, content = archive.skip(), Content(data)
+            elif entry.size is not None and entry.size <= _GATHERED_BYTES:
                 chunks: list[bytes] = []
                 code = archive.unpack(chunks.append)
                 content = Content(b"".join(chunks))
@@ -230,6 +233,15 @@ class _Run:
         damage = self._damage(code)
         facts["truncated"] = "cut" if isinstance(damage, Cut) else "damaged"
         return Member(key, payload if content.size else None, (("error", str(damage)),))
+
+    def _as_it_lies(self, archive: Archive, entry: Entry) -> bytes:
+        """UnRAR clears megabytes of buffer for each uncompressed entry, which costs more than a small one does."""
+        size, is_plain = entry.size or 0, not (entry.flags & unrar.ENCRYPTED or archive.is_solid)
+        if not (entry.is_uncompressed and is_plain and self.place == self._first and 0 < size <= _GATHERED_BYTES):
+            return b""
+        end = next((end for number, end in self._ends_of_files if number >= archive.count), 0)
+        data = self._content.read(max(0, end - size), size)
+        return data if len(data) == size and crc32(data) == entry.crc else b""
 
     def _big_content(self, archive: Archive) -> tuple[int, Content]:
         codes: list[int] = []

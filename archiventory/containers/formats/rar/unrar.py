@@ -26,6 +26,7 @@ _SKIP, _TEST = 0, 1
 _DATA, _VOLUME, _PASSWORD = 1, 3, 4
 _SOLID = 8
 _CRC = 1
+_NO_COMPRESSION = 0x30
 _UNTOUCHED = 0xFFFFFFFF
 _UNKNOWN_SIZE = 0x7FFFFFFF7FFFFFFF
 _LONGEST_NAME = 1 << 16
@@ -91,6 +92,7 @@ class Entry(NamedTuple):
     """In tenths of a microsecond since 1601, or 0."""
     link: int
     target: str
+    is_uncompressed: bool
 
 
 @cache
@@ -145,6 +147,8 @@ class Archive:
         self.code: int = opening.result
         """Why there are no more entries."""
         self.has_broken_header, self._last_code = False, 0
+        self.count = 0
+        """Of the entries that have been given."""
 
     def close(self) -> None:
         if self._handle:
@@ -165,6 +169,7 @@ class Archive:
             return None
         # A header may be given along with a code: that it fails its checksum, or the last entry's code once more.
         self.has_broken_header |= code == BAD_DATA != self._last_code
+        self.count += 1
         size, link = header.size, header.link
         return Entry(
             _exact(self._name) or _exact(header.name),
@@ -175,6 +180,7 @@ class Archive:
             header.modified,
             link,
             _exact(self._target) if link else "",
+            header.method_and_attributes[0] == _NO_COMPRESSION,
         )
 
     def skip(self) -> int:
