@@ -31,13 +31,13 @@ def test_every_expected_member_comes_out_and_nothing_else_is_touched(tmp_path, n
     parent, scratch = tmp_path / "a" / "b" / "c" / "d", tmp_path / "scratch"
     parent.mkdir(parents=True)
     scratch.mkdir()
+    (settings := tmp_path / "s.toml").write_text('keep_shut = ["gzip"]')  # What is in a download is not listed.
     folder, around, inputs_before = parent / "out", set(tmp_path.rglob("*")), snapshot(inputs)
 
     status = 3 if any(case["trouble"] == "error" for case in cases.values()) else 0
     environment = {**os.environ, "TMPDIR": str(scratch)}
-    archiventory(
-        "extract", *(inputs / case for case in cases), "--to", "out", status=status, cwd=parent, env=environment
-    )
+    args = ("extract", "-s", settings, *(inputs / case for case in cases), "--to", "out")
+    archiventory(*args, status=status, cwd=parent, env=environment)
 
     files = {path.name: path for path in folder.iterdir() if path.name != "catalogue.sqlite"}
     assert set(tmp_path.rglob("*")) == {*around, folder, folder / "catalogue.sqlite", *files.values()}
