@@ -1,6 +1,8 @@
 """The row, and its one stored form: a UTF-8 line of four tab-separated fields."""
 
 import re
+from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 
@@ -42,6 +44,20 @@ def escape(text: str) -> str:
     if text.isprintable() and "\\" not in text:
         return text
     return clean(text).translate(_ESCAPES)
+
+
+def lines_of(identifiers: Sequence[str], answers: Sequence[Sequence[tuple[str, Sequence[tuple[str, str]]]]]) -> bytes:
+    """Each member's properties, tool by tool, as rows. Few fields need escaping, so all are checked at once."""
+    rows = [
+        (identifier, tool, name, value)
+        for identifier, found in zip(identifiers, answers, strict=True)
+        for tool, findings in found
+        for name, value in findings
+    ]
+    fields = "".join(chain.from_iterable(rows))
+    is_plain = fields.isprintable() and "\\" not in fields
+    lines = map("\t".join, rows if is_plain else (map(escape, row) for row in rows))
+    return "\n".join((*lines, "")).encode()
 
 
 def unescape(field: str) -> str:

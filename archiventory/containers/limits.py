@@ -56,7 +56,9 @@ class Allowance:
         self._members_left -= 1
         if self._members_left < 0:
             raise Exhausted(f"the input holds over {self._members} members (limits.input_members)")
-        self.count_bytes(size)
+        self._bytes_left -= size
+        if self._bytes_left < 0:
+            raise self._too_many_bytes()
 
     def count_bytes(self, size: int) -> None:
         self._bytes_left -= size

@@ -165,7 +165,7 @@ class Reading:
     def _contents(self, format: ContainerFormat, container: Container, holder: Member, level: int) -> Iterator[Member]:
         """`level` counts the containers that are open, which is what `limits.depth` limits."""
         parent, depth, numbering = holder.identifier, holder.depth + 1, self._numbering
-        formats, count_member = self._formats, self._allowance.count_member
+        is_plain, count_member = self._formats.is_plain, self._allowance.count_member
         members = _lazily(format, container)
         while member := self._guarded(container, next, members, None):
             identifier, payload = f"{parent}/{clean(member.key)}", member.payload
@@ -182,14 +182,14 @@ class Reading:
             member.identifier = numbering.unique(identifier)
             if payload:
                 name = payload.name.partition("?")[0] if payload.is_url else payload.name
-                if (may_start := formats.may_start(payload.content, name)) or formats.may_end(payload.content):
+                if not is_plain(payload.content, name):
                     inner = self._container(payload.content, name)
-                    yield from self._with_contents(member, self._detect_member(inner, may_start), inner, level)
+                    yield from self._with_contents(member, self._detect_member(inner), inner, level)
                     continue
             yield member
 
-    def _detect_member(self, container: Container, may_start: bool) -> ContainerFormat | None:
-        format = self._guarded(container, self._formats.detect, container) if may_start else None
+    def _detect_member(self, container: Container) -> ContainerFormat | None:
+        format = self._guarded(container, self._formats.detect, container)
         if not format and isinstance(container.source, Content) and self._formats.may_end(container.source):
             return self._guarded(container, self._formats.detect_appended, container)
         return format

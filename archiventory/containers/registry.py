@@ -70,7 +70,7 @@ class Formats:
             for magic, offset in (*format.signatures, *(starts if format.may_be_compressed else ())):
                 self._by_offset[offset].setdefault(magic, set()).add(format.name)
         self._magic = [(tuple(magic), offset, max(map(len, magic))) for offset, magic in self._by_offset.items()]
-        self._any_signature = _pattern_of(self._by_offset)
+        self._any_start = _pattern_of({**self._by_offset, 0: [*self._by_offset[0], *PROGRAMS]})
         self._first_bytes = tuple(
             magic for magic, names in self._by_offset[0].items() if any(self._named[name].only_holds for name in names)
         )
@@ -94,24 +94,25 @@ class Formats:
 
     def is_plain_input(self, content: Content, name: str) -> bool:
         """Whether no format need see this small file."""
-        return not (self.may_start(content, name) or self.may_end(content) or self._is_rare(content.read(), name))
+        return self.is_plain(content, name) and not self._is_rare(content.read(), name)
+
+    def is_plain(self, content: Content, name: str) -> bool:
+        """The quick test, which nearly every member passes."""
+        data = content.data
+        if data is None or self._any_start.match(data) or name.rpartition(".")[2].lower() in self._last_suffixes:
+            return False
+        for ending in self._endings:  # noqa: SIM110  A generator would cost more than the search.
+            if data.find(ending, -_ENDING_BYTES) >= 0:
+                return False
+        return True
 
     def _is_rare(self, head: bytes, name: str) -> bool:
         """A later volume of a set has no signature, only a number."""
         return name[-1:].isdigit() or self._rare_start.match(head) is not None
 
-    def may_start(self, content: Content, name: str) -> bool:
-        """The quick test, which nearly every member fails."""
-        return (data := content.data) is None or bool(self._any_signature.match(data) or self.promised_by(name))
-
     def may_end(self, content: Content) -> bool:
         data = content.data
-        if data is None or data.startswith(PROGRAMS):
-            return True
-        for ending in self._endings:  # noqa: SIM110  A generator would cost more than the search.
-            if data.find(ending, -_ENDING_BYTES) >= 0:
-                return True
-        return False
+        return data is None or data.startswith(PROGRAMS) or any(end in data[-_ENDING_BYTES:] for end in self._endings)
 
     def detect(self, container: Container, *, is_input: bool = False) -> ContainerFormat | None:
         """The format to open the file with. Its name counts only where its bytes say nothing."""
@@ -150,13 +151,17 @@ class Formats:
 def _pattern_of(by_offset: Mapping[int, Iterable[bytes]]) -> re.Pattern[bytes]:
     """One match costs a third of what a test at each offset does."""
 
-    def at(offset: int, magic: bytes) -> bytes:
-        escaped = re.escape(magic)
-        return b".*+(?<=%s.{%d})" % (escaped, -offset - len(magic)) if offset < 0 else b".{%d}%s" % (offset, escaped)
+    def at(offset: int, magics: Iterable[bytes]) -> bytes:
+        if offset < 0:
+            return b"|".join(b".*+(?<=%s.{%d})" % (re.escape(magic), -offset - len(magic)) for magic in magics)
+        return b".{%d}(?:%s)" % (offset, b"|".join(map(re.escape, magics)))
 
-    first = map(re.escape, by_offset.get(0, ()))
-    later = (at(offset, magic) for offset, magics in by_offset.items() if offset for magic in magics)
-    return re.compile(b"|".join((*first, *later)) or b"(?!)", re.DOTALL)
+    rests = defaultdict(list)
+    for magic in by_offset[0]:
+        rests[magic[:1]].append(re.escape(magic[1:]))
+    first = (b"%s(?:%s)" % (re.escape(byte), b"|".join(rest)) for byte, rest in rests.items())
+    later = (at(offset, magics) for offset, magics in by_offset.items() if offset)
+    return re.compile(b"|".join((*first, *later)), re.DOTALL)
 
 
 def _despite_damage(container: Container, asked: Sequence[ContainerFormat]) -> ContainerFormat | None:

@@ -6,7 +6,7 @@ from archiventory.containers import Member
 from archiventory.containers.reading import Reading
 from archiventory.containers.registry import UNREAD_TYPES
 from archiventory.inputs import Source
-from archiventory.rows import clean, escape, exact_hex
+from archiventory.rows import clean, exact_hex, lines_of
 from archiventory.scanning.action import Action, Batch, Piece
 from archiventory.scanning.known import KnownHashes
 from archiventory.scanning.plan import Plan
@@ -91,23 +91,18 @@ class Stack(Action[bytes]):
         return [self._rows(piece, found) for piece, found in zip(batch, answers, strict=True)]
 
     def _rows(self, piece: Piece, answers: list[_Answers]) -> tuple[bytes, Tally]:
-        lines, tally, is_saved = [], Tally(), self.plan.is_saved
+        tally, is_saved = Tally(), self.plan.is_saved
         for member, found in zip(piece.members, answers, strict=True):
             if member.payload and member.payload.content.file and member.payload.content.has_changed():
-                member.payload, member.notes, found = None, (*member.notes, ("error", CHANGED)), []
+                member.payload, member.notes = None, (*member.notes, ("error", CHANGED))
+                found.clear()
                 tally.changed += 1
             if member.notes:
                 found.append((CONTAINER, list(member.notes)))
             _count(tally, member, found)
             if is_saved and (member.opened is not None or any(findings for _, findings in found)):
                 found.append((CONTAINER, _place(member, piece.name, found)))
-            identifier = escape(member.identifier)
-            lines += [
-                f"{identifier}\t{tool}\t{escape(name)}\t{escape(value)}\n"
-                for tool, findings in found
-                for name, value in findings
-            ]
-        return "".join(lines).encode(), tally
+        return lines_of([member.identifier for member in piece.members], answers), tally
 
 
 def _of_ends(tool: Tool, payload: Payload) -> list[Finding]:

@@ -8,7 +8,7 @@ from identifiers.binary.decoders import Decoder, second_opinion
 from identifiers.binary.readable import Cut, Damage, Readable, occurrences
 
 # A decoder copies the input that it does not use, and most streams are short.
-_FIRST_STEP = 1 << 14
+_FIRST_STEP = 1 << 13
 _STEP = 1 << 16
 _SMALL_STEP = 64
 # It allocates the whole of the output that it may give, and from 128 KiB on that means a system call and page faults.

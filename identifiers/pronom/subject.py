@@ -19,10 +19,10 @@ class Subject:
 
     def read(self, start: int, end: int, backwards: bool) -> bytes:
         if backwards:
-            return self.read(max(self.size - end, 0), max(self.size - start, 0), False)[::-1]
-        if self._data is None:
-            return self._content.read(start, end - start)
-        return self._data[start:end]
+            size = self.size
+            start, end = size - end if end < size else 0, size - start if start < size else 0
+        data = self._content.read(start, end - start) if self._data is None else self._data[start:end]
+        return data[::-1] if backwards else data
 
     def view(self, start: int, end: int, backwards: bool) -> bytes | memoryview:
         """Like `read`, without a copy where none is needed."""

@@ -37,10 +37,9 @@ class Capture(msgspec.Struct, gc=False):
         try:
             if _has_http(self.header):
                 self.response = read_response(cursor, length, container)
-            if head_only:
-                end = cursor.position
-            container.check_size(end - cursor.position)
-            self.body = cursor.content(end - cursor.position)
+            size = 0 if head_only else end - cursor.position
+            container.check_size(size)
+            self.body = cursor.content(size)
         except (TooBig, SpillError) as cause:
             self.refusal = container.refusal(cause)
             cursor.skip(0 if head_only else end - cursor.position)
@@ -91,20 +90,12 @@ class Capture(msgspec.Struct, gc=False):
     def _is_damaged(self) -> bool:
         return self.facts.get("truncated") in ("cut", "damaged")
 
-    def _declare(self, content_type: bytes) -> None:
-        declared, _, parameters = content_type.partition(b";")
-        declared = declared.strip().lower()
-        if declared and (self.response or declared != b"application/http"):
-            self.facts["declared_mime"] = text(declared)
-            if parameters:
-                self.facts["content_type"] = text(content_type)
-
     def _payload(self, container: Container) -> Content:
         header, response, content, facts = self.header, self.response, self.body, self.facts
         assert content is not None
         if header.truncated:
             facts.setdefault("truncated", text(header.truncated) or "unspecified")
-        self._declare((response or header).content_type)
+        facts |= _declared_by((response or header).content_type, response is not None)
         if response is None:
             if content.size and _has_http(header) and "truncated" not in facts:
                 self.notes.append(warning(self.where, "the response has no HTTP status line, so all of it is payload"))
@@ -119,7 +110,7 @@ class Capture(msgspec.Struct, gc=False):
         body = Body(response, content, container, "truncated" in facts)
         if body.content_type:
             facts.pop("content_type", None)
-            self._declare(body.content_type)
+            facts |= _declared_by(body.content_type, True)
         if body.removed:
             facts["encoding"] = ", ".join(body.removed)
         if body.truncated:
@@ -136,6 +127,15 @@ def _parse_date(value: bytes) -> tuple[str, str]:
         return "0" * 14, ""
     digits = (found + _EARLIEST[len(found) :]).decode()
     return digits, f"{digits[:4]}-{digits[4:6]}-{digits[6:8]}T{digits[8:10]}:{digits[10:12]}:{digits[12:]}Z"
+
+
+@lru_cache(64)
+def _declared_by(content_type: bytes, is_of_response: bool) -> dict[str, str]:
+    declared, _, parameters = content_type.partition(b";")
+    declared = declared.strip().lower()
+    if not declared or (declared == b"application/http" and not is_of_response):
+        return {}
+    return {"declared_mime": text(declared)} | ({"content_type": text(content_type)} if parameters else {})
 
 
 def _has_http(header: Header) -> bool:

@@ -48,8 +48,8 @@ def fields_pattern(*names: str) -> re.Pattern[bytes]:
 
     One match is several times as fast as a loop over the lines. It cannot fail, so it never backtracks.
     """
-    fields = "|".join(rf"(?i:{name})[ \t]*:(.*(?:\n[ \t].*)*)" for name in names)
-    return re.compile(rf".*(?:\n(?:{fields}|.*))*".encode())
+    fields = "|".join(rf"(?i:{name})[ \t]*+:(.*+(?:\n[ \t].*)*)" for name in names)
+    return re.compile(rf".*+(?:\n(?:{fields}|.*+))*".encode())
 
 
 def number(value: bytes) -> int | None:

@@ -33,21 +33,24 @@ def read_response(cursor: Cursor, size: int, container: Container) -> Response |
     response, raw, limit = None, b"", container.limits.header_bytes
     for _ in range(_MOST_INTERIM):
         cursor.fill(_STATUS_BYTES)
-        line = _STATUS_LINE.match(cursor.buffer, cursor.at, cursor.at + min(size, _STATUS_BYTES))
+        line = _STATUS_LINE.match(
+            cursor.buffer, cursor.at, cursor.at + (size if size < _STATUS_BYTES else _STATUS_BYTES)
+        )
         if not line:
             break
         status_end = line.end() - cursor.at
-        end = cursor.find_end(BLANK_LINE, min(size, limit), status_end)
+        end = cursor.find_end(BLANK_LINE, size if size < limit else limit, status_end)
         if end is None and size > limit and cursor.fill(limit + 1) > limit:
             raise container.header_too_big()
         head = cursor.read(end or size)
         raw, size = raw + head, size - len(head)
         match = _FIELDS.match(head, status_end)
         assert match
-        content_type, length, *encodings = match.groups(b"")
-        if any(encodings) and head.lower().count(b"-encoding") > 1:
-            encodings = [b",".join(field.findall(head)) for field in _LISTS]
-        response = Response(raw, bool(end), (line[1] or b"").decode(), content_type, number(length), *encodings)
-        if not response.status.startswith("1"):  # or else it is an interim response, and the real one follows
+        content_type, length, encoding, transfer = match.groups(b"")
+        if (encoding or transfer) and head.lower().count(b"-encoding") > 1:
+            encoding, transfer = (b",".join(field.findall(head)) for field in _LISTS)
+        status = (line[1] or b"").decode()
+        response = Response(raw, bool(end), status, content_type, number(length), encoding, transfer)
+        if status[:1] != "1":  # or else it is an interim response, and the real one follows
             break
     return response

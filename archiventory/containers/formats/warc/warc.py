@@ -1,6 +1,7 @@
 """The headers of WARC records (ISO 28500), from version 0.17 to 1.1."""
 
 import re
+from functools import lru_cache
 
 from archiventory.containers.container import Container
 from archiventory.containers.formats.warc.header import BLANK_LINE, Dialect, Header, fields_pattern, number
@@ -35,7 +36,12 @@ def _read_header(cursor: Cursor, container: Container) -> Header:
     match = _FIELDS.match(buffer, at, end)
     assert match
     kind, length, *others = match.groups(b"")
-    return Header(kind.strip().lower().decode("latin-1"), number(length) or 0, *others)
+    return Header(_type_of(kind), number(length) or 0, *others)
+
+
+@lru_cache(16)
+def _type_of(value: bytes) -> str:
+    return value.strip().lower().decode("latin-1")
 
 
 def _last_start(buffer: bytes, at: int, end: int) -> int:
