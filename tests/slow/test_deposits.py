@@ -45,7 +45,8 @@ def test_a_new_password_opens_what_was_locked_and_is_written_nowhere(tmp_path):
 def test_a_remote_image_is_read_by_ranges(web):
     rows = scan_rows("--tools", "record", web.serve("a.img", image("ext4.img") + bytes(64 << 20)))
     assert {f"a.img/{name}" for name in TREE} <= {row.identifier for row in rows}
-    assert all(request["Range"] for request in web.requests)
+    starts = [int(request["Range"].removeprefix("bytes=").partition("-")[0]) for request in web.requests]
+    assert max(starts) > 60 << 20
 
 
 @pytest.mark.parametrize("build", [rar4_of, rar5_of, cab_of])
