@@ -3,6 +3,7 @@
 import os
 import string
 import tomllib
+from collections.abc import Callable, Iterator, Mapping
 from typing import Annotated, Any
 
 import msgspec
@@ -107,3 +108,14 @@ def _overlaid(under: Any, over: Any) -> Any:
     if isinstance(under, dict) and isinstance(over, dict):
         return under | {key: _overlaid(under.get(key), value) for key, value in over.items()}
     return over
+
+
+def flattened(
+    table: Mapping[str, Any], is_leaf: Callable[[str], object], prefix: str = ""
+) -> Iterator[tuple[str, Any]]:
+    """Each value with its dotted name. A table stays whole if its own name `is_leaf`."""
+    for name, value in table.items():
+        if isinstance(value, dict) and not is_leaf(name):
+            yield from flattened(value, is_leaf, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value

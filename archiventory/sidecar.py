@@ -17,6 +17,7 @@ from archiventory.rows import Row, clean, parse
 from archiventory.scanning.plan import Plan
 from archiventory.scanning.pool import Pool
 from archiventory.scanning.stack import Stack
+from archiventory.settings import flattened
 from identifiers import Content, MissingRequirement
 from identifiers.binary.content import file_version
 from identifiers.tools.hash import digest
@@ -57,13 +58,9 @@ def site_constants(table: Mapping[str, Any], assignments: Iterable[str]) -> dict
     return constants
 
 
-def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _flattened(table: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     """TOML reads `core.runs = [1]` as a table within a table."""
-    for name, value in table.items():
-        if isinstance(value, dict) and not _KEY.fullmatch(name):
-            yield from _flattened(value, f"{prefix}{name}.")
-        else:
-            yield prefix + name, value
+    return flattened(table, _KEY.fullmatch)
 
 
 def write_sidecars(paths: Sequence[str], plan: Plan, namespace: str, constants: Mapping[str, Any]) -> Iterator[Outcome]:

@@ -27,7 +27,7 @@ UNREAD_TYPES = frozenset(
 
 _ENDING_BYTES = 1024
 _LONGEST_SUFFIX = 24
-_WRAPPING_SUFFIXES = ("gz", "bz2", "xz", "zst", "zstd", "open")
+_COMPRESSED_SUFFIXES = ("gz", "bz2", "xz", "zst", "zstd")
 
 
 def installed() -> dict[str, str]:
@@ -62,8 +62,11 @@ class Formats:
         self._named = {format.name: format for format in self._formats}
         self._by_suffix = {suffix: format for format in reversed(self._formats) for suffix in format.suffixes}
         suffixes = "|".join(map(re.escape, self._by_suffix)) or "(?!)"
-        self._suffix = re.compile(rf"({suffixes})(?:\.(?:gz|bz2|xz|zstd?))?(?:\.open)?\Z", re.IGNORECASE | re.ASCII)
-        self._last_suffixes = {suffix.rpartition(".")[2] for suffix in (*self._by_suffix, *_WRAPPING_SUFFIXES)}
+        compressed = "|".join(_COMPRESSED_SUFFIXES)
+        self._suffix = re.compile(rf"({suffixes})(?:\.(?:{compressed}))?(?:\.open)?\Z", re.IGNORECASE | re.ASCII)
+        self._last_suffixes = {
+            suffix.rpartition(".")[2] for suffix in (*self._by_suffix, *_COMPRESSED_SUFFIXES, "open")
+        }
         self._by_offset = defaultdict[int, dict[bytes, set[str]]](dict)
         for format in self._formats:
             starts = (Signature(start) for compression in COMPRESSIONS for start in compression.starts)

@@ -16,7 +16,7 @@ from archiventory.inventory.folder import FORMATS, MANIFEST, read_json, write
 from archiventory.inventory.ledger import read_ledger
 from archiventory.rows import clean
 from archiventory.scanning.plan import Plan, Versions
-from archiventory.settings import Settings
+from archiventory.settings import Settings, flattened
 from archiventory.storage import public_uri
 from identifiers import Property
 
@@ -85,13 +85,9 @@ def public(value: Any) -> Any:
     return clean(public_uri(value)) if isinstance(value, str) else value
 
 
-def leaves(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def leaves(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     """Each setting's dotted name and value."""
-    for key, value in table.items():
-        if isinstance(value, dict) and not _SECRET.search(key):
-            yield from leaves(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value
+    return flattened(table, _SECRET.search)
 
 
 def _is_secret(name: str, value: Any) -> bool:

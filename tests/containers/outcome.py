@@ -7,6 +7,7 @@ from archiventory.containers.container import ReadOptions
 from archiventory.containers.reading import Reading
 from archiventory.containers.registry import Formats, installed_formats
 from archiventory.settings import Limits
+from archiventory.storage import StorageError
 
 READER_FAILED = re.compile(r"reading stopped, so members may be missing: [\w.]*(Error|Exception|error)\b")
 """A built-in reader raises only Damage."""
@@ -45,3 +46,10 @@ class Outcome:
 
     def _notes(self, wanted):
         return [value for member in self.members for kind, value in member.notes if kind == wanted]
+
+
+class FailingStore(io.BytesIO):
+    def read(self, size=-1):
+        if self.tell() > 300_000:
+            raise StorageError("the store went away")
+        return super().read(size)

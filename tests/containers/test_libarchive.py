@@ -15,7 +15,7 @@ from archiventory.settings import Limits
 from archiventory.storage import StorageError
 from tests.containers import packs
 from tests.containers.builders import DATE, gzipped, noise, prose, tar_of, zip_of
-from tests.containers.outcome import Outcome, reading_of
+from tests.containers.outcome import FailingStore, Outcome, reading_of
 from tests.containers.packs import LOCAL_DATE, ar_of, cab_of, cabinet, cpio_entry, cpio_of, lha_entry, mszip_blocks
 
 FILES = {"a.txt": prose(301), "empty": b"", "café.bin": noise(200), "表": b"last"}
@@ -82,16 +82,10 @@ def test_nothing_is_lost_in_silence(name):
 
 @pytest.mark.parametrize("name", BUILDERS)
 def test_an_error_of_the_store_passes_through_the_library(name, monkeypatch):
-    class Failing(io.BytesIO):
-        def read(self, size=-1):
-            if self.tell() > 300_000:
-                raise StorageError("the store went away")
-            return super().read(size)
-
     monkeypatch.setattr("archiventory.containers.reading.MEMORY_BYTES", 0)
     monkeypatch.setattr(packs, "_crc16", lambda _: 0)
     with pytest.raises(StorageError):
-        next(iter(reading_of(name, Failing(BUILDERS[name]({"a": noise(700_000)})))))
+        next(iter(reading_of(name, FailingStore(BUILDERS[name]({"a": noise(700_000)})))))
 
 
 @pytest.mark.parametrize("name", BUILDERS)

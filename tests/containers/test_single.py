@@ -11,7 +11,7 @@ import pytest
 from archiventory.settings import Limits
 from archiventory.storage import StorageError
 from tests.containers.builders import DATE, SITE, STAMP, gzipped, http, noise, prose, tar_of, warc_record, zip_of
-from tests.containers.outcome import Outcome, reading_of
+from tests.containers.outcome import FailingStore, Outcome, reading_of
 from tests.containers.packs import COMPRESSORS, SECONDS, legacy_lz4
 
 TEXT = prose(3000)
@@ -124,15 +124,9 @@ def test_the_limit_on_a_member(format):
 
 
 def test_an_error_of_the_store_passes_through_ncompress(monkeypatch):
-    class Failing(io.BytesIO):
-        def read(self, size=-1):
-            if self.tell() > 300_000:
-                raise StorageError("the store went away")
-            return super().read(size)
-
     monkeypatch.setattr("archiventory.containers.reading.MEMORY_BYTES", 0)
     with pytest.raises(StorageError):
-        list(reading_of("a.Z", Failing(packed("compress", noise(700_000)))))
+        list(reading_of("a.Z", FailingStore(packed("compress", noise(700_000)))))
 
 
 @pytest.mark.parametrize(
